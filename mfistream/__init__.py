@@ -1,0 +1,2 @@
+from mfistream.windows.transaction import TransactionWindow
+__version__ = "0.1.0"

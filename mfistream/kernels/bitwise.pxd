@@ -1,0 +1,16 @@
+cimport cython
+
+
+@cython.final
+cdef class BitTable:
+    cdef unsigned long long[::1] words
+    cdef int[::1] rows, counts
+    cdef Py_ssize_t blocks, work
+
+    cdef int reserve(self, Py_ssize_t rows, Py_ssize_t entries) except -1 nogil
+    cdef Py_ssize_t width(self) noexcept nogil
+    cdef void intersect(self, Py_ssize_t one, Py_ssize_t other, Py_ssize_t target) noexcept nogil
+    cdef Py_ssize_t count_shared(self, Py_ssize_t one, Py_ssize_t other) noexcept nogil
+    cdef Py_ssize_t sift(
+        self, Py_ssize_t pivot, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t top, Py_ssize_t least
+    ) noexcept nogil

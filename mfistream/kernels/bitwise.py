@@ -1,0 +1,72 @@
+"""Bit-sequences side by side, and the AND-and-count that every search is made of.
+
+A row is `blocks` blocks of 512 bits, so the compiler needs no loop for a remainder. `rows` and `counts` are
+a stack of entries: a bit-sequence, and how many bits it shares with the itemset being extended.
+"""
+
+from __future__ import annotations
+
+import cython
+from cython import Py_ssize_t as Index, cast, cfunc, declare, exceptval, gil, inline, nogil
+from cython import int as Int, ulonglong as Word
+
+from mfistream.kernels.buffers import grown, zeros
+
+BLOCK_WORDS = declare(cython.const[Index], 8)
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def count_ones(word: Word) -> Word:
+    # Compilers know this sequence, and turn it into popcnt or vpopcntq.
+    word -= (word >> 1) & cast(Word, 0x5555555555555555)
+    word = (word & cast(Word, 0x3333333333333333)) + ((word >> 2) & cast(Word, 0x3333333333333333))
+    word = (word + (word >> 4)) & cast(Word, 0x0F0F0F0F0F0F0F0F)
+    return ((word * cast(Word, 0x0101010101010101)) & cast(Word, 0xFFFFFFFFFFFFFFFF)) >> 56
+
+
+class BitTable:
+    def __init__(self) -> None:
+        self.words = zeros("Q", 1024)
+        self.rows = zeros("i", 256)
+        self.counts = zeros("i", 256)
+        self.blocks = 1
+        self.work = 0
+
+    def reserve(self, rows: Index, entries: Index) -> Int:
+        if rows * self.width() > len(self.words):
+            with gil:
+                self.words = grown(self.words, rows * self.width())
+        if entries >= len(self.counts):
+            with gil:
+                self.rows = grown(self.rows, entries + 1)
+                self.counts = grown(self.counts, entries + 1)
+        return 0
+
+    def width(self) -> Index:
+        return self.blocks * BLOCK_WORDS
+
+    def intersect(self, one: Index, other: Index, target: Index) -> None:
+        width = self.width()
+        for word in range(width):
+            self.words[target * width + word] = self.words[one * width + word] & self.words[other * width + word]
+
+    def count_shared(self, one: Index, other: Index) -> Index:
+        width = self.width()
+        count: Word = 0
+        for word in range(width):
+            count += count_ones(self.words[one * width + word] & self.words[other * width + word])
+        return count
+
+    def sift(self, pivot: Index, start: Index, stop: Index, top: Index, least: Index) -> Index:
+        """Push at `top` the entries from `start` to `stop` that share `least` bits with row `pivot`."""
+        for entry in range(start, stop):
+            row = self.rows[entry]
+            count = self.count_shared(pivot, row)
+            self.rows[top] = row
+            self.counts[top] = count
+            top += count >= least
+        self.work += (stop - start) * (self.blocks + 2)
+        return top

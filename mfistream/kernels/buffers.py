@@ -1,0 +1,35 @@
+"""Flat typed memory for the kernels."""
+
+from __future__ import annotations
+
+import mmap
+from contextlib import suppress
+from typing import Any, Literal
+
+# Kernels move text sixteen bytes at a time, so text is followed by this much slack.
+PADDING = bytes(16)
+
+_ITEM_BYTES = {"B": 1, "i": 4, "q": 8, "Q": 8}
+_LARGE_BYTES = 4 << 20
+
+
+def zeros(kind: Literal["B", "i", "q", "Q"], count: int) -> memoryview:
+    """`count` zeros. A large buffer costs memory only where it is written, and gives it all back when freed."""
+    size = count * _ITEM_BYTES[kind]
+    if size < _LARGE_BYTES:
+        return memoryview(bytearray(size)).cast(kind)
+    try:
+        pages = mmap.mmap(-1, size, flags=mmap.MAP_PRIVATE)
+    except OSError as error:
+        raise MemoryError from error
+    with suppress(AttributeError, OSError):
+        pages.madvise(mmap.MADV_HUGEPAGE)
+    return memoryview(pages).cast(kind)
+
+
+def grown(buffer: Any, count: int) -> memoryview:
+    """A copy of `buffer` with room for at least `count` values. Whoever holds the old one keeps it."""
+    old: Any = memoryview(buffer)
+    new = zeros(old.format, max(count, 2 * len(old)))
+    new[: len(old)] = old
+    return new

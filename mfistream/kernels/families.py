@@ -1,0 +1,169 @@
+"""Results as flat records, and the steps that reshape them.
+
+A record is `count, size, member...`. A member is twice an item's label, and labels rise in item order.
+In a family of itemsets an odd member is optional: the record stands for one itemset, with that count, for
+each choice among them. In a rule an odd member is a consequent, and two more counts follow: the
+antecedent's and the consequent's. In a list of changes, `~count` marks an itemset that left.
+"""
+
+from __future__ import annotations
+
+from cython import Py_ssize_t as Index, bint, cclass, cfunc, exceptval, final, gil, int as Int, nogil
+
+from mfistream.items import Item
+from mfistream.kernels.buffers import grown, zeros
+
+# The most optional members that a finished family has, which bounds the text that one record turns into.
+WIDEST = 10
+
+
+@final
+@cclass
+class Splitter:
+    """Splits families until each has at most `widest` optional members and holds only the wanted `sizes`.
+
+    The parts of one family come in item order, and only the first `quota` of them.
+    """
+
+    source: Int[::1]
+    chosen: Int[::1]
+    output: Int[::1]
+    used: Index
+    min_size: Index
+    max_size: Index
+    widest: Index
+    quota: Index
+    allowed: Index
+    count: Int
+
+    def __init__(self, sizes: range, widest: Index, quota: Index = 1 << 62) -> None:
+        self.min_size, self.max_size = sizes.start, sizes.stop - 1
+        self.widest = widest
+        self.quota = quota
+        self.chosen = zeros("i", 64)
+
+    def split(self, records: Int[::1], lowest: Index = -(1 << 62), highest: Index = 1 << 62) -> memoryview:
+        """The parts of the families whose counts are from `lowest` to `highest`."""
+        self.source = records
+        self.output = zeros("i", len(records))
+        self.used = 0
+        at: Index = 0
+        with nogil:
+            while at < len(records):
+                self.count = records[at]
+                size: Index = records[at + 1]
+                if size > len(self.chosen):
+                    with gil:
+                        self.chosen = zeros("i", size)
+                if lowest <= self.count <= highest:
+                    optional: Index = 0
+                    for member in range(at + 2, at + 2 + size):
+                        optional += records[member] & 1
+                    self.allowed = self.quota
+                    self.decide(at + 2, 0, size - optional, optional)
+                at += 2 + size
+        return memoryview(self.output)[: self.used]
+
+    @cfunc
+    @nogil
+    @exceptval(-1)
+    def decide(self, at: Index, size: Index, required: Index, optional: Index) -> Int:
+        """`size` members are chosen; `required` and `optional` ones remain, from `at`."""
+        while self.allowed and size + required + optional >= self.min_size and size + required <= self.max_size:
+            if size + required == self.max_size:
+                return self.write(at, size, required + optional, False)
+            fits: bint = size + required >= self.min_size and size + required + optional <= self.max_size
+            if fits and optional <= self.widest:
+                return self.write(at, size, required + optional, True)
+            while not self.source[at] & 1:
+                self.chosen[size] = self.source[at]
+                size += 1
+                at += 1
+                required -= 1
+            self.chosen[size] = self.source[at] - 1
+            at += 1
+            optional -= 1
+            self.decide(at, size + 1, required, optional)
+        return 0
+
+    @cfunc
+    @nogil
+    @exceptval(-1)
+    def write(self, at: Index, size: Index, rest: Index, keep_optional: Int) -> Int:
+        start = self.used
+        if start + 3 + size + rest > len(self.output):
+            with gil:
+                self.output = grown(self.output, start + 3 + size + rest)
+        for member in range(size):
+            self.output[start + 2 + member] = self.chosen[member]
+        for member in range(at, at + rest):
+            self.output[start + 2 + size] = self.source[member]
+            size += keep_optional | (~self.source[member] & 1)
+        self.output[start] = self.count
+        self.output[start + 1] = size
+        self.used += 2 + size
+        self.allowed -= 1
+        return 0
+
+
+def record_starts(records: Int[::1], trailing: Index) -> memoryview:
+    """Where each record starts, and the last one ends. `trailing` counts the values after the members."""
+    result = zeros("i", len(records) // 3 + 1)
+    starts: Int[::1] = result
+    rows: Index = 0
+    with nogil:
+        while starts[rows] < len(records):
+            starts[rows + 1] = starts[rows] + 2 + records[starts[rows] + 1] + trailing
+            rows += 1
+    return result[: rows + 1]
+
+
+def pick_records(records: Int[::1], starts: Int[::1], rows: Int[::1]) -> memoryview:
+    result = zeros("i", len(records))
+    picked: Int[::1] = result
+    used: Index = 0
+    with nogil:
+        for position in range(len(rows)):
+            for at in range(starts[rows[position]], starts[rows[position] + 1]):
+                picked[used] = records[at]
+                used += 1
+    return result[:used]
+
+
+def relabel(records: Int[::1], labels: Int[::1]) -> None:
+    """Give every member the label that `labels` holds at its present one, and put members back in order."""
+    at: Index = 0
+    with nogil:
+        while at < len(records):
+            stop: Index = at + 2 + records[at + 1]
+            for member in range(at + 2, stop):
+                moving: Int = 2 * labels[records[member] >> 1]
+                place: Index = member
+                while place > at + 2 and records[place - 1] > moving:
+                    records[place] = records[place - 1]
+                    place -= 1
+                records[place] = moving
+            at = stop
+
+
+def labels_used(records: Int[::1], labels: Index) -> memoryview:
+    """How often each label occurs."""
+    result = zeros("i", labels)
+    counts: Int[::1] = result
+    at: Index = 0
+    while at < len(records):
+        for member in range(at + 2, at + 2 + records[at + 1]):
+            counts[records[member] >> 1] += 1
+        at += 2 + records[at + 1]
+    return result
+
+
+def as_tuples(records: Int[::1], items: list) -> list[tuple[tuple[Item, ...], int]]:
+    """Records with no optional members as `(items, count)`."""
+    rows = []
+    at: Index = 0
+    while at < len(records):
+        stop: Index = at + 2 + records[at + 1]
+        rows.append((tuple([items[records[member] >> 1] for member in range(at + 2, stop)]), records[at]))
+        at = stop
+    return rows

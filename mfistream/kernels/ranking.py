@@ -1,0 +1,83 @@
+"""A window rewritten for the search: frequent items become ranks, the most frequent first."""
+
+from __future__ import annotations
+
+import cython
+from cython import Py_ssize_t as Index, cclass, cfunc, declare, exceptval, final, int as Int, nogil
+
+from mfistream.batch import Transactions
+from mfistream.kernels.buffers import zeros
+
+SLACK = declare(cython.const[Index], 32)
+
+
+@final
+@cclass
+class Ranking:
+    """Each row is a length and then that many ranks, rising.
+
+    `occurrences[starts[rank]:starts[rank + 1]]` says where the rows that hold `rank` begin. Rows are filled
+    rank by rank from those lists, which sorts them all without one comparison.
+    """
+
+    rows = declare(Int[::1], visibility="readonly")
+    occurrences = declare(Int[::1], visibility="readonly")
+    starts = declare(Int[::1], visibility="readonly")
+    size = declare(Index, visibility="readonly")
+    rank_of: Int[::1]
+    listed: Int[::1]
+    written: Int[::1]
+
+    def __init__(self, transactions: Transactions, ranked: Int[::1], counts: Int[::1]) -> None:
+        self.size = len(ranked)
+        if self.size >= 1 << 25:
+            raise MemoryError("a window may have 33 million frequent items at most")
+        self.rank_of = zeros("i", len(counts))  # rank + 1, or 0 for an item with none
+        self.starts = zeros("i", self.size + 1)
+        self.listed = zeros("i", self.size + 1)
+        self.written = zeros("i", self.size)
+        for rank in range(self.size):
+            self.rank_of[ranked[rank]] = rank + 1
+            self.listed[rank + 1] = self.written[rank] = self.starts[rank]
+            self.starts[rank + 1] = self.starts[rank] + counts[ranked[rank]]
+        total: Index = self.starts[self.size]
+        self.listed[0] = total  # a spare place that unranked items overwrite
+        self.occurrences = zeros("i", total + SLACK)
+        self.rows = zeros("i", total + min(total, transactions.size) + SLACK)
+        ids: Int[::1] = transactions.ids
+        offsets: Int[::1] = transactions.offsets
+        if self.size:
+            with nogil:
+                self.fill(ids, offsets)
+
+    @cfunc
+    @nogil
+    @exceptval(check=False)
+    def fill(self, ids: Int[::1], offsets: Int[::1]) -> cython.void:
+        stretch: Index = max(1 << 16, 8 * self.size)  # rows are finished while they are still in cache
+        finished: Index = 0
+        row: Index = 0
+        for transaction in range(len(offsets) - 1):
+            length: Index = 0
+            for at in range(offsets[transaction], offsets[transaction + 1]):
+                place = self.rank_of[ids[at]]
+                self.occurrences[self.listed[place]] = row
+                self.listed[place] += place > 0
+                length += place > 0
+            row += length + (length > 0)
+            if row - finished > stretch:
+                self.write_rows()
+                finished = row
+        self.write_rows()
+
+    @cfunc
+    @nogil
+    @exceptval(check=False)
+    def write_rows(self) -> cython.void:
+        for rank in range(self.size):
+            for at in range(self.written[rank], self.listed[rank + 1]):
+                row: Index = self.occurrences[at]
+                length: Index = self.rows[row] + 1
+                self.rows[row] = length
+                self.rows[row + length] = rank
+            self.written[rank] = self.listed[rank + 1]

@@ -1,0 +1,206 @@
+"""Association rules from itemsets, with their subsets' counts looked up in a hash table."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import cython
+from cython import Py_ssize_t as Index, bint, cast, cclass, cfunc, declare, double, exceptval, final, gil, inline
+from cython import int as Int, nogil, ulonglong as Word
+from cython.cimports.mfistream.kernels.measures import confidence, conviction, leverage, lift, support
+
+from mfistream.errors import TooManyResultsError
+from mfistream.kernels.buffers import grown, zeros
+
+WORK_BETWEEN_POLLS = declare(cython.const[Index], 1 << 20)
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def signature(member: Word) -> Word:
+    """An itemset's key is the XOR of its members' signatures, so moving an item across a rule is one step."""
+    mixed: Word = (((member >> 1) + 1) * cast(Word, 0x9E3779B97F4A7C15)) & cast(Word, 0xFFFFFFFFFFFFFFFF)
+    mixed = ((mixed ^ mixed >> 32) * cast(Word, 0xD6E8FEB86659FD93)) & cast(Word, 0xFFFFFFFFFFFFFFFF)
+    return mixed ^ mixed >> 32
+
+
+@final
+@cclass
+class RuleMaker:
+    """`known` must hold every subset of the itemsets given to `derive`, under the same labels."""
+
+    known: Int[::1]
+    slots: Int[::1]
+    rule: Int[::1]
+    output: Int[::1]
+    poll: object
+    size: Index
+    used: Index
+    work: Index
+    count: Index
+    total: double
+    min_confidence: double
+    min_lift: double
+    limit: double
+    rules = declare(Index, visibility="readonly")
+
+    def __init__(self, known: Int[::1], starts: Int[::1], total: double, poll: Callable[[], None]) -> None:
+        self.known = known
+        self.total = total
+        self.poll = poll
+        self.slots = zeros("i", 2 << (len(starts) * 3 // 2).bit_length())  # a record's start + 1, or 0
+        with nogil:
+            for row in range(len(starts) - 1):
+                key: Word = 0
+                for member in range(starts[row] + 2, starts[row + 1]):
+                    key ^= signature(known[member])
+                slot: Index = key & (len(self.slots) - 1)
+                while self.slots[slot]:
+                    slot = (slot + 1) & (len(self.slots) - 1)
+                self.slots[slot] = starts[row] + 1
+
+    def derive(
+        self, itemsets: Int[::1], consequent: Int[::1], min_confidence: double, min_lift: double, limit: double
+    ) -> memoryview:
+        """The rules whose consequent holds the labels in `consequent`."""
+        self.min_confidence, self.min_lift, self.limit = min_confidence, min_lift, limit
+        self.output = zeros("i", 1024)
+        self.rule = zeros("i", 64)
+        self.used = self.rules = self.work = 0
+        at: Index = 0
+        with nogil:
+            while at < len(itemsets):
+                self.count = itemsets[at]
+                self.size = itemsets[at + 1]
+                if self.size > len(self.rule):
+                    with gil:
+                        self.rule = zeros("i", self.size)
+                left: Word = 0
+                right: Word = 0
+                moved: Index = 0
+                for place in range(self.size):
+                    member: Int = itemsets[at + 2 + place]
+                    for wanted in range(len(consequent)):
+                        member |= member >> 1 == consequent[wanted]
+                    self.rule[place] = member
+                    if member & 1:
+                        right ^= signature(member)
+                        moved += 1
+                    else:
+                        left ^= signature(member)
+                if moved == len(consequent) and moved < self.size:
+                    self.consider(0, left, right, moved)
+                at += 2 + self.size
+        return memoryview(self.output)[: self.used]
+
+    @cfunc
+    @nogil
+    @exceptval(-1)
+    def consider(self, first: Index, left: Word, right: Word, moved: Index) -> Int:
+        """Keep the rule as it stands if it is good, then try moving each member from `first` on."""
+        if moved:
+            antecedent = self.count_of(left, 0, self.size - moved)
+            if confidence(self.count, antecedent) < self.min_confidence:
+                return 0  # a larger consequent could only lower it
+            consequent = self.count_of(right, 1, moved)
+            if lift(self.count, antecedent, consequent, self.total) >= self.min_lift:
+                self.keep(antecedent, consequent)
+        self.work += 1
+        if self.work % WORK_BETWEEN_POLLS == 0:
+            with gil:
+                self.poll()
+        if moved + 1 < self.size:
+            for place in range(first, self.size):
+                if not self.rule[place] & 1:
+                    step = signature(self.rule[place])
+                    self.rule[place] += 1
+                    self.consider(place + 1, left ^ step, right ^ step, moved + 1)
+                    self.rule[place] -= 1
+        return 0
+
+    @cfunc
+    @inline
+    @nogil
+    @exceptval(check=False)
+    def count_of(self, key: Word, side: Int, size: Index) -> Index:
+        slot: Index = key & (len(self.slots) - 1)
+        while not self.is_side(self.slots[slot] - 1, side, size):
+            slot = (slot + 1) & (len(self.slots) - 1)
+        return self.known[self.slots[slot] - 1]
+
+    @cfunc
+    @inline
+    @nogil
+    @exceptval(check=False)
+    def is_side(self, record: Index, side: Int, size: Index) -> bint:
+        if self.known[record + 1] != size:
+            return False
+        at: Index = record + 2
+        for place in range(self.size):
+            if self.rule[place] & 1 == side:
+                if self.known[at] != self.rule[place] - side:
+                    return False
+                at += 1
+        return True
+
+    @cfunc
+    @nogil
+    @exceptval(-1)
+    def keep(self, antecedent: Index, consequent: Index) -> Int:
+        self.rules += 1
+        end = self.used + 4 + self.size
+        if self.rules > self.limit or end > len(self.output):
+            with gil:
+                if self.rules > self.limit:
+                    raise TooManyResultsError(int(self.limit), "rules")
+                self.output = grown(self.output, end)
+        self.output[self.used] = self.count
+        self.output[self.used + 1] = self.size
+        for place in range(self.size):
+            self.output[self.used + 2 + place] = self.rule[place]
+        self.output[end - 2] = antecedent
+        self.output[end - 1] = consequent
+        self.used = end
+        return 0
+
+
+def lift_keys(rules: Int[::1], starts: Int[::1]) -> memoryview:
+    """Sort keys for falling lift."""
+    result = zeros("Q", len(starts) - 1)
+    lifts: double[::1] = result.cast("B").cast("d")
+    keys: Word[::1] = result
+    for row in range(len(keys)):
+        end: Index = starts[row + 1]
+        lifts[row] = lift(rules[starts[row]], rules[end - 2], rules[end - 1], 1)
+    for row in range(len(keys)):  # positive doubles sort as their bits do
+        keys[row] = cast(Word, 0x7FFFFFFFFFFFFFFF) - keys[row]
+    return result
+
+
+def as_rules(rules: Int[::1], items: list, total: Index, make: Callable[[tuple], object]) -> list:
+    """Each rule as `make((antecedent, consequent, count, support, confidence, lift, leverage, conviction))`."""
+    made = []
+    at: Index = 0
+    while at < len(rules):
+        end: Index = at + 2 + rules[at + 1]
+        count, left, right = rules[at], rules[end], rules[end + 1]
+        antecedent = tuple([items[rules[member] >> 1] for member in range(at + 2, end) if not rules[member] & 1])
+        consequent = tuple([items[rules[member] >> 1] for member in range(at + 2, end) if rules[member] & 1])
+        made.append(
+            make(
+                (
+                    antecedent,
+                    consequent,
+                    count,
+                    support(count, total),
+                    confidence(count, left),
+                    lift(count, left, right, total),
+                    leverage(count, left, right, total),
+                    conviction(count, left, right, total),
+                )
+            )
+        )
+        at = end + 2
+    return made

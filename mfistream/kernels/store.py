@@ -1,0 +1,180 @@
+"""The transactions themselves, as flat ids and offsets: the source of truth for every window.
+
+A store only grows, into the room that it was made with, so a view of it never changes. A window that runs
+out of room moves what it still holds to a new store.
+"""
+
+from __future__ import annotations
+
+import cython
+from cython import Py_ssize_t as Index, cast, cclass, declare, final, nogil
+from cython import int as Int, longlong as Long, uchar as Byte
+from cython.cimports.mfistream.kernels.vocabulary import Vocabulary
+
+from mfistream.batch import Names, Transactions
+from mfistream.kernels.buffers import grown, zeros
+
+NO_ITEM = declare(cython.const[Int], -1)
+
+
+@final
+@cclass
+class Store:
+    vocabulary = declare(Vocabulary, visibility="readonly")
+    size = declare(Index, visibility="readonly")
+    ids = declare(object, visibility="readonly")
+    offsets: object
+    last_seen: Int[::1]
+
+    def __init__(self, vocabulary: Vocabulary, transactions: Index, occurrences: Index) -> None:
+        if max(transactions, occurrences) >= 2**31 - 1:
+            raise MemoryError("a window may hold a thousand million items at most")
+        self.vocabulary = vocabulary
+        self.ids = zeros("i", occurrences + 1)
+        self.offsets = zeros("i", transactions + 1)
+        self.last_seen = zeros("i", vocabulary.size + 1)
+        self.size = 0
+
+    def transactions(self) -> Transactions:
+        return Transactions(self.vocabulary.names(), self.ids, self.offsets[: self.size + 1])
+
+    def has_room_for(self, batch: Transactions) -> bool:
+        used = self.offsets[self.size]
+        return self.size + batch.size < len(self.offsets) and used + batch.occurrences < len(self.ids)
+
+    def append(self, batch: Transactions) -> None:
+        """Add transactions under this store's own ids. An item repeated in one counts once."""
+        own_ids: Int[::1] = self.translate(batch)
+        if self.vocabulary.size >= len(self.last_seen):
+            self.last_seen = grown(self.last_seen, self.vocabulary.size + 1)
+        source: Int[::1] = batch.ids
+        source_offsets: Int[::1] = batch.offsets
+        ids: Int[::1] = self.ids
+        offsets: Int[::1] = self.offsets
+        size: Index = self.size
+        used: Index = offsets[size]
+        with nogil:
+            for row in range(len(source_offsets) - 1):
+                size += 1
+                self.last_seen[NO_ITEM + 1] = size
+                for at in range(source_offsets[row], source_offsets[row + 1]):
+                    item = own_ids[source[at]]
+                    ids[used] = item
+                    used += self.last_seen[item + 1] != size
+                    self.last_seen[item + 1] = size
+                offsets[size] = used
+        self.size = size
+
+    def copy(self, source: Transactions, ranges: Long[::1]) -> None:
+        """Add the transactions in each (start, stop) of `ranges`, whose ids are already this store's."""
+        source_ids: Int[::1] = source.ids
+        source_offsets: Int[::1] = source.offsets
+        ids: Int[::1] = self.ids
+        offsets: Int[::1] = self.offsets
+        with nogil:
+            for pair in range(len(ranges) // 2):
+                start: Index = ranges[2 * pair]
+                stop: Index = ranges[2 * pair + 1]
+                shift: Index = offsets[self.size] - source_offsets[start]
+                for at in range(cast(Index, source_offsets[start]), source_offsets[stop]):
+                    ids[at + shift] = source_ids[at]
+                for row in range(1, stop - start + 1):
+                    offsets[self.size + row] = source_offsets[start + row] + shift
+                self.size += stop - start
+
+    def translate(self, batch: Transactions) -> memoryview:
+        """This store's id for each of the batch's. Only names in use are learnt, which is Item-Prune."""
+        text: cython.const[Byte][::1] = batch.names.text
+        starts: Int[::1] = batch.names.starts
+        result = count_items(batch)
+        own_ids: Int[::1] = result
+        with nogil:
+            for item in range(len(own_ids)):
+                if own_ids[item] and starts[item] < starts[item + 1]:
+                    own_ids[item] = self.vocabulary.intern(text, starts[item], starts[item + 1])
+                else:
+                    own_ids[item] = NO_ITEM
+        return result
+
+
+def count_items(transactions: Transactions) -> memoryview:
+    """How often each id occurs."""
+    result = zeros("i", transactions.names.size)
+    counts: Int[::1] = result
+    ids: Int[::1] = transactions.ids[transactions.offsets[0] :][: transactions.occurrences]
+    with nogil:
+        for at in range(len(ids)):
+            counts[ids[at]] += 1
+    return result
+
+
+def ranges_holding(transactions: Transactions, items: Int[::1]) -> memoryview:
+    """A (start, stop) pair for each transaction that holds all of the distinct `items`."""
+    ids: Int[::1] = transactions.ids
+    offsets: Int[::1] = transactions.offsets
+    result = zeros("q", 2 * len(offsets))
+    ranges: Long[::1] = result
+    found: Index = 0
+    with nogil:
+        for row in range(len(offsets) - 1):
+            held: Index = 0
+            for wanted in range(len(items)):
+                for at in range(offsets[row], offsets[row + 1]):
+                    held += ids[at] == items[wanted]
+            ranges[found] = row
+            ranges[found + 1] = row + 1
+            found += 2 * (held == len(items))
+    return result[:found]
+
+
+def gather(source: Transactions, ranges: Long[::1]) -> Transactions:
+    """The transactions in `ranges`, side by side."""
+    size, occurrences = measure(source, ranges)
+    store = Store(Vocabulary(), size, occurrences)
+    store.copy(source, ranges)
+    return store.transactions()._replace(names=source.names)
+
+
+def measure(source: Transactions, ranges: Long[::1]) -> tuple[int, int]:
+    """How many transactions, and occurrences of items, lie in `ranges`."""
+    offsets: Int[::1] = source.offsets
+    size: Index = 0
+    occurrences: Index = 0
+    for pair in range(len(ranges) // 2):
+        size += ranges[2 * pair + 1] - ranges[2 * pair]
+        occurrences += offsets[ranges[2 * pair + 1]] - offsets[ranges[2 * pair]]
+    return size, occurrences
+
+
+def ids_counted(counts: Int[::1], least: Long) -> memoryview:
+    """The ids whose count is at least `least`."""
+    result = zeros("i", len(counts))
+    ids: Int[::1] = result
+    found: Index = 0
+    for item in range(len(counts)):
+        ids[found] = item
+        found += counts[item] >= least
+    return result[:found]
+
+
+def spell_out(names: Names, ids: Int[::1]) -> list[bytes]:
+    text = names.text
+    starts: Int[::1] = names.starts
+    return [bytes(text[starts[ids[at]] : starts[ids[at] + 1]]) for at in range(len(ids))]
+
+
+def find_ids(names: Names, wanted: list[bytes]) -> memoryview:
+    """The id among `names` of each of the distinct `wanted`, or -1."""
+    vocabulary: Vocabulary = Vocabulary()
+    vocabulary.intern_spans(*Names.of(wanted), 1)
+    text: cython.const[Byte][::1] = names.text
+    starts: Int[::1] = names.starts
+    result = zeros("i", len(wanted))
+    ids: Int[::1] = result
+    for place in range(len(ids)):
+        ids[place] = NO_ITEM
+    for item in range(len(starts) - 1):
+        place = vocabulary.look_up(text, starts[item], starts[item + 1])
+        if place != NO_ITEM:
+            ids[place] = item
+    return result

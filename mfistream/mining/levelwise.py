@@ -1,0 +1,91 @@
+"""The frequent itemsets generation phase of MFI-TransSW, as Li and Lee give it (section 4.4).
+
+Candidates of one size come from the frequent itemsets of the size below (CIGA), and each is counted by
+the AND of bit-sequences.
+"""
+
+from __future__ import annotations
+
+from array import array
+from collections.abc import Iterator, Sequence
+from itertools import combinations, groupby
+from math import comb
+
+from bitarray import bitarray
+from bitarray.util import count_and
+
+from mfistream.batch import Transactions
+from mfistream.errors import TooManyResultsError
+from mfistream.kernels.ordering import in_item_order
+from mfistream.kernels.store import count_items, ids_counted, spell_out
+from mfistream.mining.query import Query
+from mfistream.mining.records import Records
+from mfistream.mining.sequences import bit_sequences
+from mfistream.mining.workers import Workers
+
+Itemset = tuple[int, ...]
+Level = dict[Itemset, int]
+
+
+def levelwise(transactions: Transactions, query: Query, min_count: int, workers: Workers) -> Records:
+    ids = in_item_order(transactions.names, ids_counted(count_items(transactions), min_count))
+    names = spell_out(transactions.names, ids)
+    bits = bit_sequences(transactions, ids)
+    required = {names.index(name) if name in names else -1 for name in query.required_names}
+    largest = query.sizes.stop - 1 + (query.target != "all")  # judging an itemset takes the level above it
+    level: Level = {(item,): sequence.count() for item, sequence in enumerate(bits)}
+    records, reported, frequent, size = array("i"), 0, 0, 1
+    while level and size < query.sizes.stop:
+        frequent += len(level)
+        if frequent > query.limit:
+            raise TooManyResultsError(query.max_itemsets)
+        above = {}
+        if size < largest:
+            for itemset, extensions in ciga(level):
+                workers.poll()
+                found = _frequent_extensions(itemset, extensions, bits, min_count)
+                _refuse_if_too_many(size + list(found.values()).count(level[itemset]), largest, query)
+                above.update(found)
+        for itemset in _wanted(level, above, query):
+            if size in query.sizes and required.issubset(itemset):
+                records.extend([level[itemset], size, *(2 * item for item in itemset)])
+                reported += 1
+        level, size = above, size + 1
+    return Records(names, [memoryview(records)], reported)
+
+
+def ciga(level: Level) -> Iterator[tuple[Itemset, list[int]]]:
+    """Candidate Itemset Generation using the Apriori property: each itemset, and the items to try it with."""
+    for _, group in groupby(level, key=lambda itemset: itemset[:-1]):
+        siblings = list(group)
+        for place, itemset in enumerate(siblings, 1):
+            joined = ((*itemset, other[-1]) for other in siblings[place:])
+            yield itemset, [new[-1] for new in joined if all(part in level for part in _subsets(new))]
+
+
+def _subsets(itemset: Itemset) -> Iterator[Itemset]:
+    return combinations(itemset, len(itemset) - 1)
+
+
+def _frequent_extensions(itemset: Itemset, items: list[int], bits: Sequence[bitarray], min_count: int) -> Level:
+    shared = bits[itemset[0]]
+    for item in itemset[1:]:
+        shared = shared & bits[item]
+    return {(*itemset, item): count for item in items if (count := count_and(shared, bits[item])) >= min_count}
+
+
+def _refuse_if_too_many(frequent_size: int, largest: int, query: Query) -> None:
+    """An itemset of this size is frequent, and this method would have to list its subsets."""
+    subsets = 0
+    for size in range(1, min(frequent_size, largest) + 1):
+        subsets += comb(frequent_size, size)
+        if subsets > query.limit:
+            raise TooManyResultsError(query.max_itemsets)
+
+
+def _wanted(level: Level, above: Level, query: Query) -> list[Itemset]:
+    outdone = set()
+    if query.target != "all":
+        for superset, count in above.items():
+            outdone.update(part for part in _subsets(superset) if query.target == "maximal" or level[part] == count)
+    return [itemset for itemset in level if itemset not in outdone]

@@ -1,0 +1,48 @@
+"""Results in bulk, as the flat records that `kernels.families` describes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from mfistream.kernels.families import Splitter, pick_records, record_starts
+from mfistream.kernels.ordering import RecordSorter, record_keys
+from mfistream.mining.query import Order
+
+ANY_SIZE = range(1, 2**31)
+RULE_COUNTS = 2
+
+
+def joined(pages: Iterable[memoryview]) -> memoryview:
+    return memoryview(bytearray().join(pages)).cast("i")
+
+
+class Records(NamedTuple):
+    """`size` itemsets, rules or changes. A label is a place in `names`, which are in item order.
+
+    `trailing` values follow each record's members: none, or a rule's counts.
+    """
+
+    names: list[bytes]
+    pages: list[memoryview]
+    size: int
+    trailing: int = 0
+
+    def expanded(self) -> Iterator[memoryview]:
+        """The pages, with one record for each itemset."""
+        if self.trailing:
+            return iter(self.pages)
+        return map(Splitter(ANY_SIZE, 0).split, self.pages)
+
+    def flat(self) -> tuple[memoryview, memoryview]:
+        """One record for each itemset, and where each starts."""
+        page = joined(self.expanded())
+        return page, record_starts(page, self.trailing)
+
+    def sorted(self, by: Order, keep: int | None = None) -> Records:
+        page, starts = self.flat()
+        rows = RecordSorter(page, starts, record_keys(page, starts, by, len(self.names))).order()[:keep]
+        return self._replace(pages=[pick_records(page, starts, rows)], size=len(rows))
+
+
+NOTHING = Records([], [], 0)

@@ -1,0 +1,59 @@
+"""The threads that one search may use, and the means to call it off."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Callable
+
+from mfistream.quantities import require_whole
+
+# Item occurrences in a window below which handing work to a thread costs more than it saves.
+WORTH_A_THREAD = 20_000
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class _CalledOffError(Exception):
+    pass
+
+
+class Workers:
+    def __init__(self, threads: int | None = None) -> None:
+        self.threads = usable_cores() if threads is None else threads
+        require_whole("`threads`", self.threads)
+        self._called_off = False
+
+    def call_off(self) -> None:
+        self._called_off = True
+
+    def poll(self) -> None:
+        """Kernels call this now and then. Being Python, it also lets signal handlers run."""
+        if self._called_off:
+            raise _CalledOffError
+
+    def run(self, work: Callable[[int], None], threads: int) -> None:
+        """Run `work(0)` here and `work(1)`, ... beside it. The first failure stops the rest, and is raised."""
+        failures: list[BaseException] = []
+
+        def guarded(thread: int) -> None:
+            try:
+                work(thread)
+            except BaseException as failure:
+                failures.append(failure)
+                self.call_off()
+
+        helpers = [threading.Thread(target=guarded, args=(n,), daemon=True) for n in range(1, threads)]
+        try:
+            for helper in helpers:
+                helper.start()
+            guarded(0)
+            for helper in helpers:
+                helper.join()
+        except BaseException:
+            self.call_off()
+            raise
+        if failures:
+            raise failures[0]

@@ -1,0 +1,66 @@
+"""A window at one moment. A snapshot never changes, so it can be mined while the window moves on."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from datetime import datetime
+from typing import NamedTuple
+
+from mfistream.batch import Transactions
+
+
+class Extent(NamedTuple):
+    """What a report covers: `size` transactions, numbered from 1 between `first` and `last`.
+
+    A time window adds `start`, `end` (excluded) and the running total of `late` transactions.
+    An adaptive window adds the size in force, `capacity`, and its adaptation `factor`.
+    """
+
+    first: int
+    last: int
+    size: int
+    start: datetime | None = None
+    end: datetime | None = None
+    late: int | None = None
+    capacity: int | None = None
+    factor: float | None = None
+
+
+class Snapshot(NamedTuple):
+    """The transactions from `start` to `stop` among those `stored`."""
+
+    stored: Transactions
+    start: int
+    stop: int
+    extent: Extent
+
+    @property
+    def transactions(self) -> Transactions:
+        return self.stored.between(self.start, self.stop)
+
+
+class Slides(NamedTuple):
+    """The windows of `reports` reports in a row: `first`, and then each `step` transactions later.
+
+    Such a window holds at most `capacity` transactions, if that is set.
+    """
+
+    first: Snapshot
+    reports: int = 1
+    step: int = 0
+    capacity: int | None = None
+
+    def at(self, index: int) -> Snapshot:
+        if not index:
+            return self.first
+        stored, _, stop, extent = self.first
+        size = self.size_at(index)
+        stop, last = stop + index * self.step, extent.last + index * self.step
+        return Snapshot(stored, stop - size, stop, Extent(last - size + 1, last, size))
+
+    def size_at(self, index: int) -> int:
+        size = self.first.extent.size + index * self.step
+        return min(size, self.capacity or size)
+
+    def each(self) -> Iterator[Snapshot]:
+        return map(self.at, range(self.reports))

@@ -1,0 +1,1 @@
+"""The transaction, time and adaptive windows, over one store."""

@@ -1,0 +1,66 @@
+"""MFI-TransSW's window: the latest N transactions."""
+
+from __future__ import annotations
+
+from array import array
+from collections.abc import Iterable
+
+from mfistream.items import Item
+from mfistream.quantities import require_whole
+from mfistream.snapshot import Extent, Snapshot
+from mfistream.windows.window import PENDING_ITEMS, Window
+
+
+class TransactionWindow(Window):
+    """The latest `size` transactions (Li and Lee's MFI-TransSW), or all of them if `size` is None.
+
+    Memory follows the window, never the stream. The paper's example:
+
+    >>> window = TransactionWindow(3)
+    >>> window.extend(["acd", "bce", "abce"])
+    >>> window.add(["b", "e"])
+    >>> window.bits("c")
+    bitarray('110')
+    >>> window.count("b", "e")
+    3
+    >>> len(window.mine(support=0.6))
+    7
+    """
+
+    def __init__(self, size: int | None) -> None:
+        if size is not None:
+            require_whole("`window`", size)
+        super().__init__()
+        self.size = size
+        self._start = 0
+
+    def __repr__(self) -> str:
+        return f"<TransactionWindow of {self.size}: {len(self):,} transactions>"
+
+    def add(self, items: Iterable[Item]) -> None:
+        """Add one transaction. An item repeated in it counts once."""
+        if self._pending.add(items) > PENDING_ITEMS:
+            self._flush()
+
+    def extend(self, transactions: Iterable[Iterable[Item]]) -> None:
+        """Add transactions in order."""
+        remaining = iter(transactions)
+        while self._pending.add_until(remaining, PENDING_ITEMS):
+            self._flush()
+
+    def admit(self, count: int) -> None:
+        super().admit(count)
+        if self.size is not None:
+            self._start = max(self._start, self._stop - self.size)
+
+    def snapshot(self) -> Snapshot:
+        self._flush()
+        size = self._stop - self._start
+        extent = Extent(self._total - size + bool(size), self._total, size)
+        return Snapshot(self._store.transactions(), self._start, self._stop, extent)
+
+    def _live_ranges(self) -> memoryview:
+        return memoryview(array("q", [self._start, self._stop]))
+
+    def _moved(self) -> None:
+        self._start = 0

@@ -1,0 +1,182 @@
+"""What all windows share: the store beneath them, and the questions that they answer."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection
+from os import PathLike
+from typing import TYPE_CHECKING, Any
+
+from mfistream.batch import Batch, Transactions
+from mfistream.items import Item, decode_item, encode_item
+from mfistream.kernels.collect import Collector
+from mfistream.kernels.store import Store, count_items, find_ids, gather, ids_counted, measure, ranges_holding, spell_out
+from mfistream.kernels.ordering import in_item_order
+from mfistream.kernels.vocabulary import Vocabulary
+from mfistream.mining.mine import mine_itemsets
+from mfistream.mining.query import MAX_ITEMSETS, Algorithm, Order, Query, Target
+from mfistream.mining.reports import Report
+from mfistream.mining.workers import Workers
+from mfistream.quantities import Share
+from mfistream.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from bitarray import bitarray
+
+# `add` gathers this many items before they go to the store together.
+PENDING_ITEMS = 1 << 17
+
+_SPARE_ITEMS = 1 << 18
+_SPARE_NAME_BYTES = 1 << 20
+_BYTES_AN_ID = 32
+
+
+class Window(ABC):
+    """Transactions are first staged in the store, a batch at a time, and then admitted to the window.
+
+    A schedule can so stop at the very transaction at which a report is due.
+    """
+
+    def __init__(self) -> None:
+        self._store = Store(Vocabulary(), 0, 0)
+        self._stop = 0
+        self._total = 0
+        self._pending = Collector(encode_item, True)
+        self._names_after_pruning = 0
+
+    def __len__(self) -> int:
+        return self.snapshot().extent.size
+
+    @property
+    def total(self) -> int:
+        """How many transactions have ever been added."""
+        return self._total + len(self._pending)
+
+    def mine(
+        self,
+        support: Share | None = None,
+        *,
+        min_count: int | None = None,
+        top: int | None = None,
+        target: Target = "all",
+        min_size: int = 1,
+        max_size: int | None = None,
+        containing: Item | Collection[Item] = (),
+        sort: Order | None = None,
+        algorithm: Algorithm = "search",
+        max_itemsets: int = MAX_ITEMSETS,
+        threads: int | None = None,
+    ) -> Report:
+        """The frequent itemsets of the window as it is now. `Query` describes the arguments."""
+        query = Query(support, min_count, top, target, min_size, max_size, containing, sort, algorithm, max_itemsets)
+        return mine_itemsets(self.snapshot(), query, Workers(threads))
+
+    def count(self, *items: Item) -> int:
+        """How many transactions in the window hold all of `items`."""
+        transactions = self.snapshot().transactions
+        return len(ranges_holding(transactions, _ids_of(transactions, items))) // 2
+
+    def bits(self, item: Item) -> bitarray:
+        """The paper's Bit(X): a bit for each transaction in the window, the oldest first."""
+        from mfistream.mining.sequences import bit_sequences
+
+        transactions = self.snapshot().transactions
+        return bit_sequences(transactions, _ids_of(transactions, [item]))[0]
+
+    def items(self) -> dict[Item, int]:
+        """Each item in the window with its count, in item order."""
+        transactions = self.snapshot().transactions
+        counts = count_items(transactions)
+        ids = in_item_order(transactions.names, ids_counted(counts, 1))
+        return {decode_item(name): counts[item] for name, item in zip(spell_out(transactions.names, ids), ids, strict=True)}
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the window to a file, atomically. `mfistream.load` reads it back."""
+        from mfistream.state import save_window
+
+        save_window(self, path)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        from mfistream.state import window_from_bytes, window_to_bytes
+
+        return window_from_bytes, (window_to_bytes(self),)
+
+    @abstractmethod
+    def snapshot(self) -> Snapshot: ...
+
+    def feed(self, batch: Batch) -> None:
+        """Add a batch, as `mfistream.read` yields them."""
+        self.stage(batch)
+        self.admit(self.staged)
+
+    def stage(self, batch: Batch) -> None:
+        """Take a batch into the store. Whatever was staged before is admitted first."""
+        self.settle()
+        bloated = self._name_bytes() > 2 * self._names_after_pruning + _SPARE_NAME_BYTES
+        if bloated or not self._store.has_room_for(batch.transactions):
+            self._move(batch.transactions.size, batch.transactions.occurrences, prune=bloated)
+        self._store.append(batch.transactions)
+
+    @property
+    def staged(self) -> int:
+        return self._store.size - self._stop
+
+    def admit(self, count: int) -> None:
+        """Slide the window over the next `count` staged transactions."""
+        self._stop += count
+        self._total += count
+
+    def settle(self) -> None:
+        """Admit all that is staged or pending."""
+        if self.staged:
+            self.admit(self.staged)
+        self._flush()
+
+    def compact(self) -> None:
+        """Give back the memory of expired transactions, and of items that no longer occur."""
+        self.settle()
+        self._move(0, 0, prune=True)
+
+    def _flush(self) -> None:
+        if self._pending:
+            self.feed(self._take_pending())
+
+    def _take_pending(self) -> Batch:
+        return Batch(self._pending.take())
+
+    @abstractmethod
+    def _live_ranges(self) -> memoryview:
+        """Where in the store the transactions lie that may still be reported, as (start, stop) pairs."""
+
+    @abstractmethod
+    def _moved(self) -> None:
+        """The live transactions now lie side by side from the start of a new store."""
+
+    def _name_bytes(self) -> int:
+        names = self._store.vocabulary.names()
+        return names.starts[-1] + _BYTES_AN_ID * names.size
+
+    def _move(self, more_transactions: int, more_occurrences: int, prune: bool) -> None:
+        """Move to a store with room to spare, leaving behind what has expired."""
+        stored, ranges = self._store.transactions(), self._live_ranges()
+        size, occurrences = measure(stored, ranges)
+        expired = size < stored.size
+        prune = prune or stored.names.size > occurrences + _SPARE_ITEMS
+        growth = 2 if expired else 1
+        store = Store(
+            Vocabulary() if prune and expired else self._store.vocabulary,
+            size + size // growth + more_transactions + min(_SPARE_ITEMS, 4 * more_transactions + 1024),
+            occurrences + occurrences // growth + more_occurrences + min(_SPARE_ITEMS, 4 * more_occurrences + 4096),
+        )
+        if store.vocabulary is self._store.vocabulary:
+            store.copy(stored, ranges)
+        else:
+            store.append(stored.between(*ranges) if len(ranges) == 2 else gather(stored, ranges))
+        self._store, self._stop = store, size
+        self._moved()
+        if prune:
+            self._names_after_pruning = self._name_bytes()
+
+
+def _ids_of(transactions: Transactions, items: Collection[Item]) -> memoryview:
+    return find_ids(transactions.names, list({encode_item(item) for item in items}))

@@ -1,0 +1,74 @@
+"""Compiles the kernels into mfistream/kernels/builds/<instruction set>/, from their one source."""
+
+import os
+import platform
+import sys
+from pathlib import Path
+
+from Cython.Build import cythonize
+from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext
+
+KERNELS = "mfistream.kernels"
+SHARED_RUNTIME = f"{KERNELS}._runtime"
+PLAIN_PYTHON = {"__init__", "buffers"}
+VECTORISED = {"bitwise", "projection", "search"}
+# No fused multiply-add: every build must print the same digits.
+COMMON_FLAGS = ["-O3", "-g0", "-ffp-contract=off"]
+VECTOR_FLAGS = {
+    "avx2": ["-march=x86-64-v3"],
+    "avx512": ["-march=x86-64-v4", "-mavx512vpopcntdq", "-mprefer-vector-width=512"],
+}
+DIRECTIVES = {
+    "language_level": 3,
+    "boundscheck": False,
+    "wraparound": False,
+    "initializedcheck": False,
+    "cdivision": True,
+    "infer_types": True,
+    "auto_pickle": False,
+}
+
+
+class BuildKernels(build_ext):
+    def build_extension(self, extension):
+        # Builds share their C files, so they must not share object files.
+        builder = build_ext(self.distribution)
+        builder.__dict__.update(self.__dict__, build_temp=os.path.join(self.build_temp, extension.name))
+        builder.build_extension(extension)
+
+    def copy_extensions_to_source(self):
+        for extension in self.extensions:
+            Path(*extension.name.split(".")).parent.mkdir(parents=True, exist_ok=True)
+        super().copy_extensions_to_source()
+
+
+def extensions():
+    sources = [path for path in sorted(Path("mfistream/kernels").glob("*.py")) if path.stem not in PLAIN_PYTHON]
+    translated = cythonize(
+        [
+            *(Extension(f"{KERNELS}.{path.stem}", [str(path)]) for path in sources),
+            Extension(SHARED_RUNTIME, ["build/cython/_runtime.c"]),
+        ],
+        build_dir="build/cython",
+        compiler_directives=DIRECTIVES,
+        shared_utility_qualified_name=SHARED_RUNTIME,
+    )
+    has_vector_builds = sys.platform == "linux" and platform.machine() == "x86_64"
+    for module in translated:
+        name = module.name.rpartition(".")[2]
+        builds = {"plain": []} | (VECTOR_FLAGS if has_vector_builds and name in VECTORISED else {})
+        for build, flags in builds.items():
+            yield Extension(
+                f"{KERNELS}.builds.{build}.{name}",
+                module.sources,
+                extra_compile_args=COMMON_FLAGS + flags,
+                optional=True,
+            )
+
+
+setup(
+    ext_modules=list(extensions()),
+    cmdclass={"build_ext": BuildKernels},
+    options={"build_ext": {"parallel": os.cpu_count()}},
+)
