@@ -4,12 +4,10 @@ from __future__ import annotations
 
 from array import array
 from collections.abc import Sequence
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from mfistream.kernels.buffers import PADDING
-
-MAX_ITEM_BYTES = 4 << 10
 
 
 class Names(NamedTuple):
@@ -26,6 +24,9 @@ class Names(NamedTuple):
     @property
     def size(self) -> int:
         return len(self.starts) - 1
+
+    def each(self, first: int = 0) -> list[bytes]:
+        return [bytes(self.text[start:stop]) for start, stop in pairwise(self.starts[first:])]
 
 
 class Transactions(NamedTuple):
@@ -54,6 +55,18 @@ class Batch(NamedTuple):
     times: memoryview | None = None
     lines: memoryview | None = None
     source: str = "input"
+
+    @classmethod
+    def of(cls, transactions: Transactions, times: array[int], lines: array[int], source: str) -> Batch:
+        """`times` and `lines` are empty where the input has no times."""
+        if not times:
+            return cls(transactions, source=source)
+        return cls(transactions, memoryview(times), memoryview(lines), source)
+
+    def times_or(self, arrival: int) -> memoryview:
+        return (
+            memoryview(array("q", [arrival]) * self.transactions.size) if self.times is None else self.times
+        )
 
     def between(self, start: int, stop: int) -> Batch:
         times, lines = (None if column is None else column[start:stop] for column in (self.times, self.lines))

@@ -10,14 +10,20 @@ class SettingError(MfistreamError, ValueError):
 
 
 class InputError(MfistreamError):
-    """Input cannot be read, or would probably be misread."""
+    """Input cannot be read."""
+
+
+class MisreadError(InputError):
+    """The input is probably not what the settings say, so passing over one line would not help."""
 
 
 class BadLineError(InputError):
     """One line is at fault; the lines before it have been read."""
 
     def __init__(self, source: str, line: int, cause: str) -> None:
-        super().__init__(f"{source}, line {line}: {cause}; mend the line, or pass over it with --on-error skip")
+        super().__init__(
+            f"{source}, line {line}: {cause}; mend the line, or pass over it with --on-error skip"
+        )
         self.line = line
 
 

@@ -25,6 +25,16 @@ def parse_count(text: str) -> int:
     raise SettingError(f"{text!r} is not a count: write it like 20000, 20_000, 20K or 1M")
 
 
+def parse_span(text: str, name: str) -> int:
+    """A count, where a duration would have done too."""
+    try:
+        return parse_count(text)
+    except SettingError:
+        raise SettingError(
+            f"{name} is a count like 20000 or 20K, or a duration like 15m or 7d, not {text!r}"
+        ) from None
+
+
 def parse_size(text: str) -> int:
     """
     >>> parse_size("100M"), parse_size("1.5GB"), parse_size("1MiB")

@@ -51,12 +51,14 @@ class Slides(NamedTuple):
     capacity: int | None = None
 
     def at(self, index: int) -> Snapshot:
+        extent, stop = self.extent_at(index), self.first.stop + index * self.step
+        return Snapshot(self.first.stored, stop - extent.size, stop, extent)
+
+    def extent_at(self, index: int) -> Extent:
         if not index:
-            return self.first
-        stored, _, stop, extent = self.first
-        size = self.size_at(index)
-        stop, last = stop + index * self.step, extent.last + index * self.step
-        return Snapshot(stored, stop - size, stop, Extent(last - size + 1, last, size))
+            return self.first.extent
+        size, last = self.size_at(index), self.first.extent.last + index * self.step
+        return Extent(last - size + 1, last, size)
 
     def size_at(self, index: int) -> int:
         size = self.first.extent.size + index * self.step

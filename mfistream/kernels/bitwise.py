@@ -7,8 +7,19 @@ a stack of entries: a bit-sequence, and how many bits it shares with the itemset
 from __future__ import annotations
 
 import cython
-from cython import Py_ssize_t as Index, cast, cfunc, declare, exceptval, gil, inline, nogil
-from cython import int as Int, ulonglong as Word
+from cython import (
+    Py_ssize_t as Index,
+    bint,
+    cast,
+    cfunc,
+    declare,
+    exceptval,
+    gil,
+    inline,
+    int as Int,
+    nogil,
+    ulonglong as Word,
+)
 
 from mfistream.kernels.buffers import grown, zeros
 
@@ -51,7 +62,9 @@ class BitTable:
     def intersect(self, one: Index, other: Index, target: Index) -> None:
         width = self.width()
         for word in range(width):
-            self.words[target * width + word] = self.words[one * width + word] & self.words[other * width + word]
+            self.words[target * width + word] = (
+                self.words[one * width + word] & self.words[other * width + word]
+            )
 
     def count_shared(self, one: Index, other: Index) -> Index:
         width = self.width()
@@ -70,3 +83,16 @@ class BitTable:
             top += count >= least
         self.work += (stop - start) * (self.blocks + 2)
         return top
+
+    def misses_at_most(self, cover: Index, row: Index, allowed: Index) -> bint:
+        """Whether `row` has all but `allowed` of the bits of `cover`. Most rows fail within a few blocks."""
+        width = self.width()
+        for block in range(self.blocks):
+            missed: Word = 0
+            for word in range(block * BLOCK_WORDS, (block + 1) * BLOCK_WORDS):
+                missed += count_ones(self.words[cover * width + word] & ~self.words[row * width + word])
+            allowed -= missed
+            self.work += 2
+            if allowed < 0:
+                return False
+        return True

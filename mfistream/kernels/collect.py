@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from cython import Py_ssize_t as Index, bint, ccall, cclass, cfunc, final, int as Int
+from cython import Py_ssize_t as Index, bint, ccall, cclass, cfunc, declare, exceptval, final, int as Int
 
 from mfistream.batch import Names, Transactions
 from mfistream.kernels.buffers import grown, zeros
@@ -16,13 +16,14 @@ from mfistream.kernels.buffers import grown, zeros
 class Collector:
     """Gathers transactions until `take`. `name_of` sees each distinct value once; an empty name is no item."""
 
-    name_of: object
+    name_of = declare(object, visibility="public")
     keep_empty: bint
     known: dict
     names: list
     ids: Int[::1]
     offsets: Int[::1]
     size: Index
+    used: Index
 
     def __init__(self, name_of: Callable[[Any], bytes], keep_empty: bint) -> None:
         self.name_of = name_of
@@ -33,10 +34,18 @@ class Collector:
         return self.size
 
     @ccall
+    @exceptval(-1)
     def add(self, items: Iterable[Any]) -> Index:
         """Add one transaction, whole or not at all. Return how much is held: items plus transactions."""
-        start: Index = self.offsets[self.size]
-        used: Index = start
+        self.extend(items)
+        if self.keep_empty or self.used > self.offsets[self.size]:
+            self.close()
+        return self.used + self.size
+
+    @ccall
+    def extend(self, items: Iterable[Any]) -> None:
+        """Add all of these, or none, to the open transaction."""
+        used: Index = self.used
         for item in items:
             # Only these types are remembered: 1.0 and True equal 1 as keys, but are not the same item.
             known = self.known.get(item) if type(item) is str or type(item) is int else None
@@ -45,12 +54,21 @@ class Collector:
                 self.ids = grown(self.ids, 0)
             self.ids[used] = found
             used += found >= 0
-        if used > start or self.keep_empty:
-            if self.size + 1 == len(self.offsets):
-                self.offsets = grown(self.offsets, 0)
-            self.size += 1
-            self.offsets[self.size] = used
-        return used + self.size
+        self.used = used
+
+    @ccall
+    def close(self) -> None:
+        if self.size + 1 == len(self.offsets):
+            self.offsets = grown(self.offsets, 0)
+        self.size += 1
+        self.offsets[self.size] = self.used
+
+    @property
+    def open_size(self) -> int:
+        return self.used - self.offsets[self.size]
+
+    def open_names(self) -> list[bytes]:
+        return [self.names[self.ids[at]] for at in range(self.offsets[self.size], self.used)]
 
     def add_until(self, transactions: Iterable[Iterable[Any]], held: Index) -> bool:
         """Add from an iterator until that much is held. Return whether it may have more."""
@@ -60,8 +78,17 @@ class Collector:
         return False
 
     def take(self) -> Transactions:
-        taken = Transactions(Names.of(self.names), memoryview(self.ids), memoryview(self.offsets)[: self.size + 1])
+        """The closed transactions. The open one stays."""
+        still_open = self.open_names()
+        taken = Transactions(
+            Names.of(self.names), memoryview(self.ids), memoryview(self.offsets)[: self.size + 1]
+        )
         self.clear()
+        self.ids = grown(self.ids, len(still_open))
+        self.names = still_open
+        self.used = len(still_open)
+        for at in range(self.used):
+            self.ids[at] = at
         return taken
 
     @cfunc
@@ -81,4 +108,4 @@ class Collector:
         self.names = []
         self.ids = zeros("i", 256)
         self.offsets = zeros("i", 64)
-        self.size = 0
+        self.size = self.used = 0

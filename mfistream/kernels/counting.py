@@ -25,7 +25,9 @@ def rows_by_id(transactions: Transactions, items: Int[::1]) -> memoryview:
 @cfunc
 @nogil
 @exceptval(check=False)
-def set_bits(table: BitTable, rows: Int[::1], ids: Int[::1], offsets: Int[::1], start: Index, stop: Index) -> cython.void:
+def set_bits(
+    table: BitTable, rows: Int[::1], ids: Int[::1], offsets: Int[::1], start: Index, stop: Index
+) -> cython.void:
     width = table.width()
     for bit in range(stop - start):
         for at in range(offsets[start + bit], offsets[start + bit + 1]):
@@ -37,7 +39,9 @@ def transform(transactions: Transactions, items: Int[::1]) -> list[memoryview]:
     table: BitTable = BitTable()
     table.blocks = transactions.size // 512 + 1
     table.reserve(len(items) + 1, 0)
-    set_bits(table, rows_by_id(transactions, items), transactions.ids, transactions.offsets, 0, transactions.size)
+    set_bits(
+        table, rows_by_id(transactions, items), transactions.ids, transactions.offsets, 0, transactions.size
+    )
     words, width = memoryview(table.words), table.width()
     return [words[row * width : (row + 1) * width] for row in range(1, len(items) + 1)]
 

@@ -9,6 +9,7 @@ antecedent's and the consequent's. In a list of changes, `~count` marks an items
 from __future__ import annotations
 
 from cython import Py_ssize_t as Index, bint, cclass, cfunc, exceptval, final, gil, int as Int, nogil
+from cython.cimports.mfistream.kernels.ordering import compare_itemsets
 
 from mfistream.items import Item
 from mfistream.kernels.buffers import grown, zeros
@@ -69,7 +70,9 @@ class Splitter:
     @exceptval(-1)
     def decide(self, at: Index, size: Index, required: Index, optional: Index) -> Int:
         """`size` members are chosen; `required` and `optional` ones remain, from `at`."""
-        while self.allowed and size + required + optional >= self.min_size and size + required <= self.max_size:
+        while (
+            self.allowed and size + required + optional >= self.min_size and size + required <= self.max_size
+        ):
             if size + required == self.max_size:
                 return self.write(at, size, required + optional, False)
             fits: bint = size + required >= self.min_size and size + required + optional <= self.max_size
@@ -144,6 +147,37 @@ def relabel(records: Int[::1], labels: Int[::1]) -> None:
                     place -= 1
                 records[place] = moving
             at = stop
+
+
+def lacking(records: Int[::1], others: Int[::1]) -> memoryview:
+    """The `records` whose itemsets are not among `others`. Both are in item order."""
+    result = zeros("i", len(records))
+    kept: Int[::1] = result
+    used: Index = 0
+    at: Index = 0
+    other: Index = 0
+    with nogil:
+        while at < len(records):
+            verdict: Index = compare_itemsets(records, at, others, other) if other < len(others) else -1
+            if verdict < 0:
+                for place in range(at, at + 2 + records[at + 1]):
+                    kept[used] = records[place]
+                    used += 1
+            if verdict <= 0:
+                at += 2 + records[at + 1]
+            if verdict >= 0:
+                other += 2 + others[other + 1]
+    return result[:used]
+
+
+def net_change(records: Int[::1]) -> int:
+    """How many more itemsets entered than left."""
+    net: Index = 0
+    at: Index = 0
+    while at < len(records):
+        net += 1 if records[at] >= 0 else -1
+        at += 2 + records[at + 1]
+    return net
 
 
 def labels_used(records: Int[::1], labels: Index) -> memoryview:

@@ -6,11 +6,25 @@ Every spelling ends in the one-byte separator, and what follows the last item ov
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cython
-from cython import Py_ssize_t as Index, bint, cast, cclass, cfunc, declare, double, exceptval, final
-from cython import inline, int as Int, longlong as Long, nogil, uchar as Byte
+from cython import (
+    Py_ssize_t as Index,
+    bint,
+    cast,
+    cclass,
+    cfunc,
+    declare,
+    double,
+    exceptval,
+    final,
+    inline,
+    int as Int,
+    longlong as Long,
+    nogil,
+    uchar as Byte,
+)
 from cython.cimports.mfistream.kernels.measures import confidence, conviction, leverage, lift, support
 
 from mfistream.batch import Names
@@ -102,7 +116,7 @@ def write_decimal(text: Byte[::1], value: double, at: Index) -> Index:
 @final
 @cclass
 class Formatter:
-    buffer: object
+    buffer: Any
     text: Byte[::1]
     starts: Int[::1]
     records: Int[::1]
@@ -220,7 +234,9 @@ class Formatter:
                 if at > line + prefix_bytes:
                     at = copy(self.text, line, prefix_bytes, at)
                 if early_choice:
-                    at = copy(self.text, self.suffixes[2 * late_choice], self.suffixes[2 * late_choice + 1], at)
+                    at = copy(
+                        self.text, self.suffixes[2 * late_choice], self.suffixes[2 * late_choice + 1], at
+                    )
                     self.text[at - tail_bytes] = self.text[tail]
                     continue
                 self.suffixes[2 * late_choice] = at

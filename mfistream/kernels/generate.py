@@ -2,13 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from array import array
+from collections.abc import Sequence
 from itertools import accumulate, chain
 
 import cython
-from cython import Py_ssize_t as Index, cast, cclass, cfunc, declare, exceptval, final, inline, nogil
-from cython import int as Int, longlong as Long, uchar as Byte, ulonglong as Word
+from cython import (
+    Py_ssize_t as Index,
+    cast,
+    cclass,
+    cfunc,
+    declare,
+    exceptval,
+    final,
+    inline,
+    int as Int,
+    longlong as Long,
+    nogil,
+    uchar as Byte,
+    ulonglong as Word,
+)
 
 from mfistream.kernels.buffers import zeros
 

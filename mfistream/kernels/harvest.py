@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import cython
-from cython import Py_ssize_t as Index, cast, declare, double, gil, inline, int as Int
+from cython import Py_ssize_t as Index, cast, declare, double, gil, int as Int
 
 from mfistream.errors import TooManyResultsError
 from mfistream.kernels.buffers import zeros
@@ -26,7 +26,7 @@ class Harvest:
         self.itemsets = self.held = self.used = self.handed = 0
         self.loose = False
         self.page = zeros("i", 1024)
-        self.pages = []
+        self.pages = list[memoryview]()
 
     def take(self) -> list[memoryview]:
         """The records written since the last call."""

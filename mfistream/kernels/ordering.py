@@ -3,8 +3,20 @@
 from __future__ import annotations
 
 import cython
-from cython import Py_ssize_t as Index, bint, cast, cclass, cfunc, declare, exceptval, final, nogil
-from cython import int as Int, uchar as Byte, ulonglong as Word
+from cython import (
+    Py_ssize_t as Index,
+    bint,
+    cast,
+    cclass,
+    cfunc,
+    declare,
+    exceptval,
+    final,
+    int as Int,
+    nogil,
+    uchar as Byte,
+    ulonglong as Word,
+)
 
 from mfistream.batch import Names
 from mfistream.kernels.buffers import zeros
@@ -36,7 +48,9 @@ class Sorter:
                 while start < size:
                     middle = min(start + width, size)
                     stop = min(middle + width, size)
-                    self.merge(positions, source + start, source + middle, source + stop, size - source + start)
+                    self.merge(
+                        positions, source + start, source + middle, source + stop, size - source + start
+                    )
                     start = stop
                 source = size - source
                 width *= 2
@@ -45,7 +59,9 @@ class Sorter:
     @cfunc
     @nogil
     @exceptval(check=False)
-    def merge(self, positions: Int[::1], left: Index, middle: Index, stop: Index, target: Index) -> cython.void:
+    def merge(
+        self, positions: Int[::1], left: Index, middle: Index, stop: Index, target: Index
+    ) -> cython.void:
         right: Index = middle
         while left < middle and right < stop:
             one, other = positions[left], positions[right]
@@ -119,7 +135,9 @@ class NameSorter(Sorter):
         if self.keys[one] >> 63 == 0:  # numbers of one size: compare them without their leading zeros
             shared = min(length, other_length)
             verdict = self.compare(start + length - shared, other_start + other_length - shared, shared)
-        verdict = verdict or self.compare(start, other_start, min(length, other_length)) or length - other_length
+        verdict = (
+            verdict or self.compare(start, other_start, min(length, other_length)) or length - other_length
+        )
         return verdict < 0 if verdict else self.starts[first + 1] - start > length
 
     @cfunc
@@ -149,12 +167,15 @@ class RecordSorter(Sorter):
     @nogil
     @exceptval(check=False)
     def precedes(self, one: Index, other: Index) -> bint:
-        first: Index = self.starts[one]
-        second: Index = self.starts[other]
-        for at in range(2, 2 + min(self.records[first + 1], self.records[second + 1])):
-            if self.records[first + at] != self.records[second + at]:
-                return self.records[first + at] < self.records[second + at]
-        return self.records[first + 1] < self.records[second + 1]
+        return compare_itemsets(self.records, self.starts[one], self.records, self.starts[other]) < 0
+
+
+def compare_itemsets(records: Int[::1], one: Index, others: Int[::1], other: Index) -> Index:
+    """Negative, zero or positive as the record at `one` is before, equal to or after `other` in item order."""
+    for at in range(2, 2 + min(records[one + 1], others[other + 1])):
+        if records[one + at] != others[other + at]:
+            return records[one + at] - others[other + at]
+    return records[one + 1] - others[other + 1]
 
 
 def in_item_order(names: Names, ids: Int[::1]) -> memoryview:
@@ -193,4 +214,26 @@ def pick(values: Int[::1], positions: Int[::1]) -> memoryview:
     picked: Int[::1] = result
     for at in range(len(positions)):
         picked[at] = values[positions[at]]
+    return result
+
+
+def places(ids: Int[::1], size: Index) -> memoryview:
+    """The inverse of `ids`: where among them each number below `size` stands."""
+    result = zeros("i", size)
+    place_of: Int[::1] = result
+    for place in range(len(ids)):
+        place_of[ids[place]] = place
+    return result
+
+
+def group_keys(sizes: list[int]) -> memoryview:
+    """Keys that keep runs of these sizes apart and in place."""
+    result = zeros("Q", sum(sizes))
+    keys: Word[::1] = result
+    row: Index = 0
+    size: Index
+    for size in sizes:
+        for place in range(row, row + size):
+            keys[place] = row
+        row += size
     return result

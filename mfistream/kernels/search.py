@@ -12,8 +12,19 @@ from __future__ import annotations
 from collections.abc import Callable
 
 import cython
-from cython import Py_ssize_t as Index, bint, cclass, cfunc, declare, exceptval, final, gil, inline
-from cython import int as Int, nogil
+from cython import (
+    Py_ssize_t as Index,
+    bint,
+    cclass,
+    cfunc,
+    declare,
+    exceptval,
+    final,
+    gil,
+    inline,
+    int as Int,
+    nogil,
+)
 from cython.cimports.mfistream.kernels.bitwise import BitTable
 from cython.cimports.mfistream.kernels.harvest import Harvest
 from cython.cimports.mfistream.kernels.projection import Projection
@@ -32,7 +43,7 @@ class Search:
     projection: Projection
     table: BitTable
     harvest: Harvest
-    poll: object
+    poll: Callable[[], None]
     labels: Int[::1]
     members: Int[::1]
     paths: Int[::1]
@@ -91,7 +102,9 @@ class Search:
         count: Index = self.projection.starts[root + 1] - self.projection.starts[root]
         if count < self.harvest.floor:
             return 0
-        partners = self.projection.find_partners(root, len(self.labels) if self.closed else root, self.least())
+        partners = self.projection.find_partners(
+            root, len(self.labels) if self.closed else root, self.least()
+        )
         self.table.work += 16 * count
         self.table.reserve(0, partners)
         middle = self.push_partners(0, 0, root)

@@ -6,9 +6,20 @@ out of room moves what it still holds to a new store.
 
 from __future__ import annotations
 
+from typing import Any
+
 import cython
-from cython import Py_ssize_t as Index, cast, cclass, declare, final, nogil
-from cython import int as Int, longlong as Long, uchar as Byte
+from cython import (
+    Py_ssize_t as Index,
+    cast,
+    cclass,
+    declare,
+    final,
+    int as Int,
+    longlong as Long,
+    nogil,
+    uchar as Byte,
+)
 from cython.cimports.mfistream.kernels.vocabulary import Vocabulary
 
 from mfistream.batch import Names, Transactions
@@ -23,17 +34,15 @@ class Store:
     vocabulary = declare(Vocabulary, visibility="readonly")
     size = declare(Index, visibility="readonly")
     ids = declare(object, visibility="readonly")
-    offsets: object
+    offsets: Any
     last_seen: Int[::1]
 
-    def __init__(self, vocabulary: Vocabulary, transactions: Index, occurrences: Index) -> None:
-        if max(transactions, occurrences) >= 2**31 - 1:
-            raise MemoryError("a window may hold a thousand million items at most")
+    def __init__(self, vocabulary: Vocabulary, ids: memoryview, offsets: memoryview, size: Index) -> None:
         self.vocabulary = vocabulary
-        self.ids = zeros("i", occurrences + 1)
-        self.offsets = zeros("i", transactions + 1)
+        self.ids = ids
+        self.offsets = offsets
         self.last_seen = zeros("i", vocabulary.size + 1)
-        self.size = 0
+        self.size = size
 
     def transactions(self) -> Transactions:
         return Transactions(self.vocabulary.names(), self.ids, self.offsets[: self.size + 1])
@@ -97,6 +106,12 @@ class Store:
         return result
 
 
+def empty_store(vocabulary: Vocabulary, transactions: int, occurrences: int) -> Store:
+    if max(transactions, occurrences) >= 2**31 - 1:
+        raise MemoryError("a window may hold a thousand million items at most")
+    return Store(vocabulary, zeros("i", occurrences + 1), zeros("i", transactions + 1), 0)
+
+
 def count_items(transactions: Transactions) -> memoryview:
     """How often each id occurs."""
     result = zeros("i", transactions.names.size)
@@ -130,9 +145,27 @@ def ranges_holding(transactions: Transactions, items: Int[::1]) -> memoryview:
 def gather(source: Transactions, ranges: Long[::1]) -> Transactions:
     """The transactions in `ranges`, side by side."""
     size, occurrences = measure(source, ranges)
-    store = Store(Vocabulary(), size, occurrences)
+    store = empty_store(Vocabulary(), size, occurrences)
     store.copy(source, ranges)
     return store.transactions()._replace(names=source.names)
+
+
+def merge_groups(source: Transactions, owners: Int[::1], groups: Index) -> Transactions:
+    """One transaction for each of `groups`, made of all those of `source` that it owns."""
+    ids: Int[::1] = source.ids
+    offsets: Int[::1] = source.offsets
+    merged = Transactions(source.names, zeros("i", source.occurrences), zeros("i", groups + 2))
+    merged_ids: Int[::1] = merged.ids
+    ends: Int[::1] = merged.offsets
+    for row in range(len(owners)):
+        ends[owners[row] + 2] += offsets[row + 1] - offsets[row]
+    for group in range(groups):
+        ends[group + 2] += ends[group + 1]
+    for row in range(len(owners)):
+        for at in range(offsets[row], offsets[row + 1]):
+            merged_ids[ends[owners[row] + 1]] = ids[at]
+            ends[owners[row] + 1] += 1
+    return merged.between(0, groups)
 
 
 def measure(source: Transactions, ranges: Long[::1]) -> tuple[int, int]:

@@ -7,8 +7,20 @@ returned stays valid while the vocabulary grows.
 from __future__ import annotations
 
 import cython
-from cython import Py_ssize_t as Index, bint, cast, cfunc, declare, exceptval, gil, inline, nogil
-from cython import int as Int, uchar as Byte, ulonglong as Word
+from cython import (
+    Py_ssize_t as Index,
+    bint,
+    cast,
+    cfunc,
+    declare,
+    exceptval,
+    gil,
+    inline,
+    int as Int,
+    nogil,
+    uchar as Byte,
+    ulonglong as Word,
+)
 
 from mfistream.batch import Names
 from mfistream.kernels.buffers import grown, zeros
@@ -58,7 +70,9 @@ def key_of(text: cython.const[Byte][::1], start: Index, stop: Index) -> Word:
 @inline
 @nogil
 @exceptval(check=False)
-def same_long_name(one: cython.const[Byte][::1], at: Index, other: cython.const[Byte][::1], start: Index, stop: Index) -> bint:
+def same_long_name(
+    one: cython.const[Byte][::1], at: Index, other: cython.const[Byte][::1], start: Index, stop: Index
+) -> bint:
     while start + 8 < stop:
         if word_at(one, at) != word_at(other, start):
             return False

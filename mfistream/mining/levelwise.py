@@ -67,11 +67,15 @@ def _subsets(itemset: Itemset) -> Iterator[Itemset]:
     return combinations(itemset, len(itemset) - 1)
 
 
-def _frequent_extensions(itemset: Itemset, items: list[int], bits: Sequence[bitarray], min_count: int) -> Level:
+def _frequent_extensions(
+    itemset: Itemset, items: list[int], bits: Sequence[bitarray], min_count: int
+) -> Level:
     shared = bits[itemset[0]]
     for item in itemset[1:]:
         shared = shared & bits[item]
-    return {(*itemset, item): count for item in items if (count := count_and(shared, bits[item])) >= min_count}
+    return {
+        (*itemset, item): count for item in items if (count := count_and(shared, bits[item])) >= min_count
+    }
 
 
 def _refuse_if_too_many(frequent_size: int, largest: int, query: Query) -> None:
@@ -84,8 +88,10 @@ def _refuse_if_too_many(frequent_size: int, largest: int, query: Query) -> None:
 
 
 def _wanted(level: Level, above: Level, query: Query) -> list[Itemset]:
-    outdone = set()
+    outdone: set[Itemset] = set()
     if query.target != "all":
         for superset, count in above.items():
-            outdone.update(part for part in _subsets(superset) if query.target == "maximal" or level[part] == count)
+            outdone.update(
+                part for part in _subsets(superset) if query.target == "maximal" or level[part] == count
+            )
     return [itemset for itemset in level if itemset not in outdone]

@@ -4,29 +4,13 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from mfistream.batch import Transactions
 from mfistream.errors import TooManyResultsError
+from mfistream.mining.itemsets import find_itemsets
 from mfistream.mining.query import Query
-from mfistream.mining.records import NOTHING, Records
+from mfistream.mining.records import NOTHING
 from mfistream.mining.reports import Report, RuleReport
-from mfistream.mining.search import search
-from mfistream.mining.top import keep_top
 from mfistream.mining.workers import Workers
 from mfistream.snapshot import Snapshot
-
-
-def find_itemsets(transactions: Transactions, query: Query, workers: Workers) -> tuple[Records, int]:
-    """The itemsets, and the minimum count in force: with `top`, the one that it rose to."""
-    min_count = query.threshold(transactions.size)
-    if query.algorithm == "levelwise":
-        from mfistream.mining.levelwise import levelwise
-
-        found = levelwise(transactions, query, min_count, workers)
-    else:
-        found = search(transactions, query, min_count, workers)
-    if query.top:
-        return keep_top(found, query, query.top, min_count, transactions.size)
-    return found, min_count
 
 
 def mine_itemsets(snapshot: Snapshot, query: Query, workers: Workers, number: int = 1) -> Report:
@@ -42,7 +26,7 @@ def mine(snapshot: Snapshot, query: Query, workers: Workers, number: int) -> Rep
             return mine_itemsets(snapshot, query, workers, number)
         by_lift = query.top if query.has_threshold else None
         base = replace(query, top=None) if by_lift else query
-        if base.top and len(range(2, base.sizes.stop)):
+        if base.top and base.sizes.stop > 2:
             base = replace(base, min_size=max(2, base.min_size))  # single items make no rules
         itemsets = mine_itemsets(snapshot, replace(base, sort=None), workers, number)
         return itemsets.derive(query.rules, by_lift, query.sort, workers)

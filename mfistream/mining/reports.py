@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
@@ -12,6 +12,7 @@ from mfistream.batch import Transactions
 from mfistream.errors import TooManyResultsError
 from mfistream.items import Item, decode_item
 from mfistream.kernels.families import as_tuples
+from mfistream.mining.itemsets import find_itemsets
 from mfistream.mining.query import Order, Query, RuleQuery
 from mfistream.mining.records import Records
 from mfistream.mining.workers import Workers
@@ -88,6 +89,12 @@ class Report(AnyReport):
     def __iter__(self) -> Iterator[Counted]:
         return self._counted()
 
+    def highest_count(self) -> int:
+        """The count of the most frequent itemset of the wanted sizes and items, whatever the threshold."""
+        query = replace(self._query, support=None, min_count=None, top=1, target="all", algorithm="search")
+        found, count = find_itemsets(self._transactions, query, Workers())
+        return count if found.size else 0
+
     def rules(
         self,
         min_confidence: Share = 0.5,
@@ -104,9 +111,13 @@ class Report(AnyReport):
     def derive(self, wanted: RuleQuery, top: int | None, sort: Order | None, workers: Workers) -> RuleReport:
         from mfistream.mining.rules import derive_rules, strongest
 
-        rules = derive_rules(self._readable(), self._transactions, self._query, self.min_count, wanted, workers)
+        rules = derive_rules(
+            self._readable(), self._transactions, self._query, self.min_count, wanted, workers
+        )
         rules = strongest(rules, top) if top else rules
-        return RuleReport(self.number, self.window, self.min_count, rules.sorted(sort) if sort else rules, None)
+        return RuleReport(
+            self.number, self.window, self.min_count, rules.sorted(sort) if sort else rules, None
+        )
 
     def to_pandas(self) -> DataFrame:
         """Columns `support`, `itemsets` (frozensets) and `count`, which mlxtend's `association_rules` takes."""
@@ -124,7 +135,9 @@ class RuleReport(AnyReport):
         from mfistream.kernels.rules import as_rules
 
         items, make = self._items(), partial(tuple.__new__, Rule)
-        return chain.from_iterable(as_rules(page, items, self.window.size, make) for page in self.records.pages)
+        return chain.from_iterable(
+            as_rules(page, items, self.window.size, make) for page in self.records.pages
+        )
 
     def to_pandas(self) -> DataFrame:
         """One row a rule, under mlxtend's column names."""
@@ -148,4 +161,6 @@ class ChangeReport(AnyReport):
 
     def __iter__(self) -> Iterator[tuple[str, tuple[Item, ...], int]]:
         """Each change as `("+" or "-", items, count)`."""
-        return (("+", items, count) if count >= 0 else ("-", items, ~count) for items, count in self._counted())
+        return (
+            ("+", items, count) if count >= 0 else ("-", items, ~count) for items, count in self._counted()
+        )

@@ -16,7 +16,12 @@ from mfistream.quantities import parse_share
 
 
 def derive_rules(
-    itemsets: Records, transactions: Transactions, query: Query, min_count: int, wanted: RuleQuery, workers: Workers
+    itemsets: Records,
+    transactions: Transactions,
+    query: Query,
+    min_count: int,
+    wanted: RuleQuery,
+    workers: Workers,
 ) -> Records:
     """The rules of `itemsets`, which `query` found at `min_count`."""
     page, starts = itemsets.flat()

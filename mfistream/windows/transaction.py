@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from array import array
 from collections.abc import Iterable
+from typing import Any
 
 from mfistream.items import Item
 from mfistream.quantities import require_whole
@@ -26,6 +27,8 @@ class TransactionWindow(Window):
     >>> len(window.mine(support=0.6))
     7
     """
+
+    kind = "transaction"
 
     def __init__(self, size: int | None) -> None:
         if size is not None:
@@ -63,4 +66,10 @@ class TransactionWindow(Window):
         return memoryview(array("q", [self._start, self._stop]))
 
     def _moved(self) -> None:
+        self._start = 0
+
+    def _describe(self) -> tuple[dict[str, Any], list[memoryview]]:
+        return {"settings": {"size": self.size}}, []
+
+    def _resume(self, description: dict[str, Any], extras: list[memoryview]) -> None:
         self._start = 0

@@ -5,13 +5,25 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Collection
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from mfistream.batch import Batch, Transactions
+from mfistream.errors import StateError
 from mfistream.items import Item, decode_item, encode_item
+from mfistream.kernels.buffers import grown
 from mfistream.kernels.collect import Collector
-from mfistream.kernels.store import Store, count_items, find_ids, gather, ids_counted, measure, ranges_holding, spell_out
 from mfistream.kernels.ordering import in_item_order
+from mfistream.kernels.store import (
+    Store,
+    count_items,
+    empty_store,
+    find_ids,
+    gather,
+    ids_counted,
+    measure,
+    ranges_holding,
+    spell_out,
+)
 from mfistream.kernels.vocabulary import Vocabulary
 from mfistream.mining.mine import mine_itemsets
 from mfistream.mining.query import MAX_ITEMSETS, Algorithm, Order, Query, Target
@@ -31,14 +43,22 @@ _SPARE_NAME_BYTES = 1 << 20
 _BYTES_AN_ID = 32
 
 
+class SavedWindow(NamedTuple):
+    description: dict[str, Any]
+    transactions: Transactions
+    extras: list[memoryview]
+
+
 class Window(ABC):
     """Transactions are first staged in the store, a batch at a time, and then admitted to the window.
 
     A schedule can so stop at the very transaction at which a report is due.
     """
 
+    kind: ClassVar[str]
+
     def __init__(self) -> None:
-        self._store = Store(Vocabulary(), 0, 0)
+        self._store = empty_store(Vocabulary(), 0, 0)
         self._stop = 0
         self._total = 0
         self._pending = Collector(encode_item, True)
@@ -68,7 +88,9 @@ class Window(ABC):
         threads: int | None = None,
     ) -> Report:
         """The frequent itemsets of the window as it is now. `Query` describes the arguments."""
-        query = Query(support, min_count, top, target, min_size, max_size, containing, sort, algorithm, max_itemsets)
+        query = Query(
+            support, min_count, top, target, min_size, max_size, containing, sort, algorithm, max_itemsets
+        )
         return mine_itemsets(self.snapshot(), query, Workers(threads))
 
     def count(self, *items: Item) -> int:
@@ -88,7 +110,10 @@ class Window(ABC):
         transactions = self.snapshot().transactions
         counts = count_items(transactions)
         ids = in_item_order(transactions.names, ids_counted(counts, 1))
-        return {decode_item(name): counts[item] for name, item in zip(spell_out(transactions.names, ids), ids, strict=True)}
+        return {
+            decode_item(name): counts[item]
+            for name, item in zip(spell_out(transactions.names, ids), ids, strict=True)
+        }
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the window to a file, atomically. `mfistream.load` reads it back."""
@@ -119,7 +144,7 @@ class Window(ABC):
 
     @property
     def staged(self) -> int:
-        return self._store.size - self._stop
+        return int(self._store.size) - self._stop
 
     def admit(self, count: int) -> None:
         """Slide the window over the next `count` staged transactions."""
@@ -132,10 +157,37 @@ class Window(ABC):
             self.admit(self.staged)
         self._flush()
 
+    def footprint(self) -> int:
+        """About how many bytes the store takes."""
+        stored = self._store.transactions()
+        return 4 * (stored.occurrences + stored.size) + self._name_bytes()
+
     def compact(self) -> None:
         """Give back the memory of expired transactions, and of items that no longer occur."""
         self.settle()
         self._move(0, 0, prune=True)
+
+    def export(self) -> SavedWindow:
+        self.settle()
+        if self._name_bytes() > self._names_after_pruning + _SPARE_NAME_BYTES // 16:
+            self.compact()
+        stored, ranges = self._store.transactions(), self._live_ranges()
+        description, extras = self._describe()
+        return SavedWindow(
+            {"kind": self.kind, "total": self._total, **description}, _part(stored, ranges), extras
+        )
+
+    def resume(self, saved: SavedWindow) -> None:
+        """Take over what another window of the same settings exported. This one must be new."""
+        live = saved.transactions
+        vocabulary = Vocabulary()
+        vocabulary.intern_spans(*live.names, 1)
+        if vocabulary.size != live.names.size:
+            raise StateError("the saved window is damaged: it names an item twice")
+        self._store = Store(vocabulary, live.ids, grown(live.offsets, 0), live.size)
+        self._stop, self._total = live.size, saved.description["total"]
+        self._names_after_pruning = self._name_bytes()
+        self._resume(saved.description, saved.extras)
 
     def _flush(self) -> None:
         if self._pending:
@@ -152,8 +204,18 @@ class Window(ABC):
     def _moved(self) -> None:
         """The live transactions now lie side by side from the start of a new store."""
 
+    @abstractmethod
+    def _describe(self) -> tuple[dict[str, Any], list[memoryview]]:
+        """What this kind of window saves besides its transactions. `settings` are its constructor's."""
+
+    @abstractmethod
+    def _resume(self, description: dict[str, Any], extras: list[memoryview]) -> None: ...
+
+    def _room_to_grow(self, live: int) -> int:
+        return live // 2
+
     def _name_bytes(self) -> int:
-        names = self._store.vocabulary.names()
+        names = self._store.transactions().names
         return names.starts[-1] + _BYTES_AN_ID * names.size
 
     def _move(self, more_transactions: int, more_occurrences: int, prune: bool) -> None:
@@ -162,20 +224,29 @@ class Window(ABC):
         size, occurrences = measure(stored, ranges)
         expired = size < stored.size
         prune = prune or stored.names.size > occurrences + _SPARE_ITEMS
-        growth = 2 if expired else 1
-        store = Store(
+        store = empty_store(
             Vocabulary() if prune and expired else self._store.vocabulary,
-            size + size // growth + more_transactions + min(_SPARE_ITEMS, 4 * more_transactions + 1024),
-            occurrences + occurrences // growth + more_occurrences + min(_SPARE_ITEMS, 4 * more_occurrences + 4096),
+            size
+            + self._room_to_grow(size)
+            + more_transactions
+            + min(_SPARE_ITEMS, 4 * more_transactions + 1024),
+            occurrences
+            + self._room_to_grow(occurrences)
+            + more_occurrences
+            + min(_SPARE_ITEMS, 4 * more_occurrences + 4096),
         )
         if store.vocabulary is self._store.vocabulary:
             store.copy(stored, ranges)
         else:
-            store.append(stored.between(*ranges) if len(ranges) == 2 else gather(stored, ranges))
+            store.append(_part(stored, ranges))
         self._store, self._stop = store, size
         self._moved()
         if prune:
             self._names_after_pruning = self._name_bytes()
+
+
+def _part(stored: Transactions, ranges: memoryview) -> Transactions:
+    return stored.between(*ranges) if len(ranges) == 2 else gather(stored, ranges)
 
 
 def _ids_of(transactions: Transactions, items: Collection[Item]) -> memoryview:

@@ -1,0 +1,3 @@
+from mfistream.cli import main
+
+main()

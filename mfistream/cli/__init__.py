@@ -1,0 +1,68 @@
+"""The command: arguments, signals, exit statuses and the terminal."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+import click
+
+from mfistream import __version__, kernels
+from mfistream.cli.completion import completion
+from mfistream.cli.gen import gen
+from mfistream.cli.inspect import inspect
+from mfistream.cli.messages import in_option_words, say
+from mfistream.cli.mine import mine
+from mfistream.cli.status import Status
+from mfistream.errors import MfistreamError, SettingError
+
+
+@click.group(
+    commands=[mine, gen, inspect, completion],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    epilog="""\b
+Start with:
+  mfistream mine baskets.csv --top 20 --min-size 2
+  mfistream gen T5.I4.D100K | mfistream mine --window 20K --support 0.5% --every 20K""",
+)
+@click.version_option(__version__, message=f"mfistream %(version)s ({kernels.BUILD} build)")
+def mfistream() -> None:
+    """Exact frequent itemsets over a sliding window of a stream."""
+
+
+def main() -> None:
+    sys.exit(_status())
+
+
+def _status() -> int:
+    """Run the command. Every way in which it can end becomes an exit status here."""
+    try:
+        if (instruction := os.environ.get("_MFISTREAM_COMPLETE")) is not None:
+            from click.shell_completion import shell_complete
+
+            return shell_complete(mfistream, {}, "mfistream", "_MFISTREAM_COMPLETE", instruction)
+        # Click's own `main` would turn an interrupt and a closed pipe into status 1.
+        with mfistream.make_context("mfistream", sys.argv[1:]) as context:
+            return int(mfistream.invoke(context) or Status.DONE)
+    except click.exceptions.Exit as stop:
+        return stop.exit_code
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        return Status.BAD_USAGE
+    except click.UsageError as error:
+        command = error.ctx.command_path if error.ctx else "mfistream"
+        say(f"{error.format_message()} See '{command} --help'.")
+        return Status.BAD_USAGE
+    except MfistreamError as error:
+        say(in_option_words(str(error)))
+        return Status.BAD_USAGE if isinstance(error, SettingError) else Status.FAILED
+    except MemoryError as error:
+        say(
+            f"out of memory{f' ({error})' if str(error) else ''}; use a smaller --window, a higher threshold or --adaptive"
+        )
+        return Status.FAILED
+    except KeyboardInterrupt:
+        return Status.INTERRUPTED
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python complains when it flushes at exit
+        return Status.READER_GONE

@@ -1,0 +1,106 @@
+"""What a run says on stderr. This one draws nothing, so it suits logs, pipes and cron."""
+
+from __future__ import annotations
+
+import time
+
+from mfistream import kernels
+from mfistream.cli.messages import in_option_words, say
+from mfistream.inputs.feed import Feed
+from mfistream.mining.pipeline import Burst
+from mfistream.mining.reports import AnyReport, RuleReport
+from mfistream.outputs.destinations import Destination
+from mfistream.stream import Stream
+
+
+class Display:
+    feed: Feed
+    stream: Stream
+
+    def __init__(self, quiet: bool, stats: bool) -> None:
+        self._quiet, self._stats = quiet, stats
+        self.started = time.monotonic()
+        self.reports = self._rows = self._withheld = self._total_at_start = 0
+
+    def watch(self, feed: Feed, stream: Stream) -> None:
+        self.feed, self.stream, self._total_at_start = feed, stream, stream.window.total
+
+    @property
+    def transactions(self) -> int:
+        return self.stream.window.total - self._total_at_start
+
+    def advise(self, message: str) -> None:
+        if not self._quiet:
+            self.warn(message)
+
+    def warn(self, message: str) -> None:
+        """Something is missing from the results, which even `--quiet` does not hide."""
+        say(in_option_words(message))
+
+    def update(self, idle: bool) -> None:
+        """More has been read."""
+
+    def deliver(self, reports: Burst, destination: Destination) -> None:
+        self.write(reports, destination)
+        self.reports += len(reports)
+        if self._stats:
+            self._rows += sum(report.records.size for report in reports)
+        if reports[-1].withheld:
+            self._withheld += 1
+            if self._withheld == 1:
+                self.warn(_why_withheld(reports[-1]))
+
+    def write(self, reports: Burst, destination: Destination) -> None:
+        destination.deliver(reports)
+
+    def deliver_held(self, destination: Destination) -> None:
+        """Input has ended."""
+
+    def sum_up(self) -> None:
+        self.close()
+        context = self.feed.context
+        if waiting := self.feed.waiting():
+            self.advise(waiting)
+        if context.skipped:
+            self.warn(f"skipped {_count(context.skipped, 'bad line')}; the first was {context.first_skipped}")
+        if late := getattr(self.stream.window, "late", 0):
+            self.warn(
+                f"late={late}: so many came after a report that they belonged in; --lateness makes reports wait"
+            )
+        if self._withheld > 1:
+            self.warn(f"{self._withheld:,} reports were withheld")
+        if self._stats:
+            say(self._statistics())
+
+    def close(self) -> None:
+        pass
+
+    def restore_terminal(self) -> None:
+        """The process is about to exit at once."""
+
+    def _statistics(self) -> str:
+        from mfistream.cli.memory import peak_memory
+
+        seconds = time.monotonic() - self.started
+        rows = "change" if self.stream.changes else "rule" if self.stream.query.rules else "itemset"
+        return (
+            f"{_count(self.transactions, 'transaction')} in {seconds:.2f} s ({self.transactions / seconds:,.0f} a second), "
+            f"{len(self.stream.window):,} in the window; {_count(self.reports, 'report')}, {_count(self._rows, rows)}; "
+            f"peak memory {peak_memory() / 1e6:.0f} MB; {kernels.BUILD} build"
+        )
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _why_withheld(report: AnyReport) -> str:
+    remedies = (
+        "--min-confidence, --max-size"
+        if isinstance(report, RuleReport)
+        else "--target closed, --max-size, --top"
+    )
+    return (
+        f"report {report.number} is withheld: at a minimum count of {report.min_count:,} it has {report.withheld}; "
+        f"try a higher --support, {remedies} or --max-itemsets 0"
+    )

@@ -1,0 +1,104 @@
+"""`mfistream inspect`."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from mfistream.cli.params import ITEM, PATH, Command, option, section
+from mfistream.items import Item, printable
+
+if TYPE_CHECKING:
+    from mfistream.state import State
+    from mfistream.windows.window import Window
+
+_TOP_ITEMS = 5
+
+
+@click.command(
+    cls=Command,
+    params=[
+        click.Argument(["path"], metavar="STATE", type=PATH),
+        *section(
+            "Questions (in place of the summary)",
+            option(
+                "--bits",
+                type=ITEM,
+                multiple=True,
+                help="Print an item's bit-sequence, the oldest transaction first.",
+            ),
+            option(
+                "--count",
+                "itemsets",
+                type=ITEM,
+                metavar="'A B'",
+                multiple=True,
+                help="Print an itemset's count. Put double quotes around an item that holds spaces.",
+            ),
+        ),
+    ],
+    epilog="""\b
+Examples:
+  mfistream inspect sales.state
+  mfistream inspect sales.state --count 'bread "whole milk"'""",
+)
+def inspect(path: str, bits: tuple[str, ...], itemsets: tuple[str, ...]) -> None:
+    """Show what a saved window holds."""
+    from mfistream.files import write_all, writing
+    from mfistream.state import read_state
+
+    state = read_state(path)
+    window = state.new_window()
+    known: dict[str, Item] = {
+        str(item): item for item in window.items()
+    }  # the library may have saved integers
+    fold = str.casefold if state.run and state.run["input"]["ignore_case"] else str
+    lines = [window.bits(known.get(fold(item), item)).to01() for item in bits]
+    lines += [str(window.count(*(known.get(fold(item), item) for item in _split(text)))) for text in itemsets]
+    with writing("stdout"):
+        for line in lines or (f"{label:<14}{value}" for label, value in _summary(state, window)):
+            write_all(1, f"{printable(line)}\n".encode())
+
+
+def _split(text: str) -> list[str]:
+    words = shlex.shlex(text, posix=True)
+    words.whitespace_split, words.quotes, words.commenters = True, '"', ""
+    try:
+        return list(words)
+    except ValueError as error:
+        raise click.BadParameter(f"{error}.", param_hint="--count") from None
+
+
+def _summary(state: State, window: Window) -> Iterator[tuple[str, Any]]:
+    from mfistream.outputs.writer import further_fields
+    from mfistream.state import VERSION
+
+    extent, items, description = window.snapshot().extent, window.items(), state.window.description
+    settings = " ".join(
+        f"{name}={value}" for name, value in description["settings"].items() if value is not None
+    )
+    yield "format", f"version {VERSION}"
+    yield "window", f"{description['kind']} {settings or '(landmark)'}"
+    yield "transactions", f"{extent.size:,} (first={extent.first} last={extent.last})"
+    yield from (
+        ("in force" if name == "window" else name, value) for name, value in further_fields(extent).items()
+    )
+    yield "items", f"{len(items):,}"
+    yield (
+        "top items",
+        ", ".join(
+            f"{item} ({items[item]:,})"
+            for item in sorted(items, key=items.__getitem__, reverse=True)[:_TOP_ITEMS]
+        ),
+    )
+    if state.baseline:
+        yield "baseline", f"{state.baseline.size:,} itemsets"
+    if state.run:
+        yield "reports", state.run["stream"]["number"]
+        for place in state.run["feed"]["places"]:
+            lines = place["lines"]
+            waiting = ", and part of a line waits" if lines["waiting"] else ""
+            yield "input", f"{place['path']}: {lines['line'] - 1:,} lines, {lines['offset']:,} bytes{waiting}"

@@ -1,0 +1,227 @@
+"""`mfistream mine`: its options."""
+
+from __future__ import annotations
+
+from types import SimpleNamespace
+from typing import Any
+
+import click
+
+from mfistream.cli.params import COUNT, ITEM, NAMES, PATH, SIZE, Command, option, section
+from mfistream.cli.signals import Signals
+
+_THRESHOLD = section(
+    "Threshold (give one)",
+    option("--support", metavar="SHARE", help="The least share of the window: 0.001 or 0.1%."),
+    option("--min-count", type=COUNT, help="The least number of transactions."),
+    option(
+        "--top", type=COUNT, metavar="K", help="The K most frequent. It needs no threshold, but may have one."
+    ),
+)
+_WINDOW = section(
+    "Window and schedule",
+    option(
+        "--window",
+        metavar="N|DURATION",
+        help="The latest N transactions (20K) or length of time (15m; s, m, h, d, w).  [everything]",
+    ),
+    option(
+        "--every",
+        metavar="N|DURATION",
+        help="Report when the window fills, then this often. SIGUSR1 and the end of input also report.",
+    ),
+    option("--partial", is_flag=True, help="Also report while the window fills."),
+    option("--unit", metavar="DURATION", help="The step in which a time window slides.  [1s]"),
+    option(
+        "--lateness",
+        metavar="DURATION",
+        help="Hold each report this long, for transactions that come out of order.",
+    ),
+    option(
+        "--idle", metavar="DURATION", help="After this much silence, let the input's time follow the clock."
+    ),
+)
+_RESULTS = section(
+    "What to mine",
+    option(
+        "--target",
+        type=click.Choice(["all", "closed", "maximal"]),
+        default="all",
+        help="Closed: no superset is as frequent. Maximal: no superset is frequent.  [all]",
+    ),
+    option("--min-size", type=COUNT, default=1, help="The fewest items in an itemset."),
+    option("--max-size", type=COUNT, help="The most items in an itemset."),
+    option(
+        "--with",
+        "containing",
+        type=ITEM,
+        multiple=True,
+        help="Only itemsets that hold this item. Repeatable.",
+    ),
+    option("--changes", is_flag=True, help="Only what entered (+) or left (-) since the last report."),
+    option(
+        "--rules",
+        is_flag=True,
+        help="Association rules. With a threshold, --top keeps those of highest lift.",
+    ),
+    option("--min-confidence", metavar="SHARE", help="For rules.  [0.5]"),
+    option("--min-lift", metavar="LIFT", help="For rules."),
+    option(
+        "--consequent",
+        type=ITEM,
+        multiple=True,
+        help="Only rules whose consequent holds this item. Repeatable.",
+    ),
+    option(
+        "--algorithm",
+        type=click.Choice(["search", "levelwise"]),
+        default="search",
+        help="levelwise is the paper's own method: the same itemsets, slowly.  [search]",
+    ),
+)
+_INPUT = section(
+    "Input",
+    option(
+        "--input",
+        type=click.Choice(["fimi", "csv", "jsonl", "ibm"]),
+        help="The format.  [by extension, else fimi: items split by white space]",
+    ),
+    option("--encoding", default="utf-8", metavar="NAME", help="Such as cp1252 or utf-16.  [utf-8]"),
+    option(
+        "--exclude",
+        type=ITEM,
+        metavar="GLOB",
+        multiple=True,
+        help="Drop matching items; their transactions still count. Repeatable.",
+    ),
+    option("--ignore-case", is_flag=True, help="Fold items to lower case."),
+    option("--keep-empty", is_flag=True, help="Count empty rows as transactions."),
+    option(
+        "--on-error",
+        type=click.Choice(["stop", "skip"]),
+        default="stop",
+        help="What to do at a bad line.  [stop]",
+    ),
+    option(
+        "--time-column",
+        metavar="COLUMN",
+        help="Where the time is; Date,Time joins two.  [the clock on arrival]",
+    ),
+    option("--time-format", metavar="FORMAT", help="epoch, excel or a pattern such as '%d/%m/%Y %H:%M'."),
+    option(
+        "--timezone",
+        default="UTC",
+        metavar="ZONE",
+        help="For times that name none, and for days and weeks.  [UTC]",
+    ),
+)
+_RECORDS = section(
+    "CSV and JSON (a column is a name, a number from 1, or a dotted path)",
+    option(
+        "--id-column",
+        type=NAMES,
+        default=(),
+        metavar="A[,B]",
+        help="The rows that share this id are one transaction.",
+    ),
+    option("--item-column", metavar="COLUMN", help="The column that holds the item, or the array of items."),
+    option("--item-separator", metavar="TEXT", help="Split that column into items at this."),
+    option(
+        "--columns",
+        type=NAMES,
+        default=(),
+        help="Make items like A=value of these columns, or of all with '*'.",
+    ),
+    option("--one-hot", is_flag=True, help="Items are the names of the columns that hold a true value."),
+    option(
+        "--where",
+        multiple=True,
+        metavar="CONDITION",
+        help="Keep matching records, like 'Quantity>0'; = != < <= > >=. Repeatable.",
+    ),
+    option("--separator", metavar="CHARACTER", help="Between cells.  [comma, semicolon, tab or bar]"),
+    option("--header/--no-header", default=None, help="Whether the first row names the columns."),
+    option("--skip-columns", type=NAMES, default=(), help="Columns that hold no items; 0 for none."),
+)
+_OUTPUT = section(
+    "Output",
+    option(
+        "-o",
+        "--output",
+        type=PATH,
+        metavar="FILE",
+        help="Holds the latest report; 'out/{report}.csv' keeps each.",
+    ),
+    option("--append", is_flag=True, help="Add every report to that file."),
+    option(
+        "--format",
+        type=click.Choice(["table", "fimi", "jsonl", "csv", "spmf"]),
+        help="[table on a terminal, by extension with -o, else fimi]",
+    ),
+    option("--sort", type=click.Choice(["count", "size", "items"]), help="[the search's own order]"),
+    option("--live", is_flag=True, help="Show a dashboard, redrawn in place."),
+    option("--stats", is_flag=True, help="End with a summary on stderr."),
+    option(
+        "-q", "--quiet", is_flag=True, help="Show no progress or advice; errors and losses are still told."
+    ),
+)
+_UNATTENDED = section(
+    "Running unattended",
+    option(
+        "--state",
+        type=PATH,
+        metavar="FILE",
+        help="Go on from, and save, the window and the place reached in each file.",
+    ),
+    option("--follow", is_flag=True, help="Keep reading growing files, through rotation and truncation."),
+    option(
+        "--complete",
+        is_flag=True,
+        help="With --state, count a last line that has no newline, or a last group, now.",
+    ),
+    option(
+        "--max-itemsets",
+        type=COUNT,
+        default=20_000_000,
+        help="Withhold a larger report, and exit with 3; 0 lifts it.  [20M]",
+    ),
+    option("--max-memory", type=SIZE, help="A bound on the process, such as 500M."),
+    option("--threads", type=click.IntRange(1, 256), metavar="N", help="[the usable cores]"),
+    option("--adaptive", is_flag=True, help="RA-FIG: let the window's size follow load and memory."),
+    option("--min-window", type=COUNT, help="For --adaptive.  [a tenth of --window]"),
+    option("--max-window", type=COUNT, help="For --adaptive.  [--window]"),
+    option(
+        "--basic-windows", type=COUNT, help="The window slides, and reports, by one of this many parts.  [10]"
+    ),
+    option("--adaptive-target", type=float, metavar="FACTOR", help="The adaptation factor to hold.  [0.4]"),
+)
+
+
+@click.command(
+    cls=Command,
+    params=[
+        click.Argument(["files"], nargs=-1, type=PATH),
+        *(*_THRESHOLD, *_WINDOW, *_RESULTS, *_INPUT, *_RECORDS, *_OUTPUT, *_UNATTENDED),
+    ],
+    epilog="""\b
+Examples:
+  mfistream mine baskets.csv --top 20 --min-size 2
+  mfistream mine sales.csv --id-column Invoice --item-column Product --support 2% --rules
+  mfistream gen | mfistream mine --window 20K --support 0.1% --every 1000
+  tail -F events.jsonl | mfistream mine --input jsonl --columns status,host,route \\
+      --time-column ts --window 15m --every 1m --support 2% --target closed --changes
+  mfistream mine sales.log --window 500K --support 0.1% --state sales.state -o latest.csv
+
+\b
+Exit status: 0 done, 1 bad input, state or output, 2 bad usage, 3 a report was withheld,
+130 SIGINT, 141 the reader has gone, 143 SIGTERM.""",
+)
+def mine(**options: Any) -> int:
+    """Print the frequent itemsets of FILES, or of stdin.
+
+    Files may be compressed (.gz, .bz2, .xz). Every report is exact for the window that it names.
+    """
+    signals = Signals()  # before the imports, so that an early signal is not fatal
+    from mfistream.cli.assembly import assemble_and_run
+
+    return assemble_and_run(SimpleNamespace(**options), signals)

@@ -1,0 +1,122 @@
+"""The loop of `mine`: input to reports to their destination, minding signals, state and memory."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from mfistream.batch import Batch
+from mfistream.cli.display import Display
+from mfistream.cli.signals import Signals
+from mfistream.cli.status import Status
+from mfistream.errors import InputError, OutputError
+from mfistream.inputs.feed import Feed, Mark
+from mfistream.inputs.sources import STDIN, is_regular
+from mfistream.mining.pipeline import Burst
+from mfistream.outputs.destinations import Destination
+from mfistream.stream import Stream
+
+if TYPE_CHECKING:
+    from mfistream.cli.memory import MemoryBound
+    from mfistream.resuming import Keeper
+
+
+class Run:
+    def __init__(
+        self,
+        feed: Feed,
+        stream: Stream,
+        destination: Destination,
+        display: Display,
+        signals: Signals,
+        keeper: Keeper | None,
+        memory: MemoryBound | None,
+    ) -> None:
+        self._feed, self._stream, self._destination = feed, stream, destination
+        self._display, self._signals, self._keeper, self._memory = display, signals, keeper, memory
+        self._events = iter(feed)
+        self._delivered = stream.number
+        self._withheld = False
+
+    def to_the_end(self, repeat: bool) -> Status:
+        """`repeat` says whether a window that the last run ended on is reported again."""
+        try:
+            self._read()
+            self._feed_all(self._feed.release())
+            self._deliver(self._stream.finish(resumable=bool(self._keeper), repeat=repeat))
+            self._display.deliver_held(self._destination)
+        except InputError:
+            self._deliver(self._stream.drain())
+            if self._feed.at_checkpoint:
+                self._save()
+            raise
+        except (MemoryError, OutputError, BrokenPipeError) as error:
+            # Files can be read again for the reports that were lost; what came through a pipe cannot.
+            if self._keeper and (isinstance(error, MemoryError) or not self._can_read_again()):
+                self._salvage()
+            raise
+        self._save()
+        self._display.sum_up()
+        return self._signals.stop or (Status.WITHHELD if self._withheld else Status.DONE)
+
+    def _read(self) -> None:
+        stream = self._stream
+        for event in self._events:
+            if isinstance(event, Batch):
+                if not self._deliver(stream.feed(event), may_stop=not self._keeper):
+                    stream.skip_ahead(self._delivered)
+                    return
+                continue
+            if self._signals.stop:
+                return
+            if self._signals.take_report_request():
+                self._feed_all(self._feed.release())
+                self._deliver(stream.report())
+            self._deliver(stream.pause() if event is Mark.IDLE else stream.tick())
+            self._display.update(idle=event is Mark.IDLE)
+            if self._memory and not self._memory.leaves_room_for(stream.window.footprint()):
+                self._deliver(stream.drain())
+                raise MemoryError(
+                    f"--max-memory is reached with {len(stream.window):,} transactions in the window"
+                )
+            if self._keeper and self._keeper.is_due():
+                self._deliver(stream.drain())
+                self._save()
+
+    def _feed_all(self, batches: Iterator[Batch]) -> None:
+        for batch in batches:
+            self._deliver(self._stream.feed(batch))
+
+    def _deliver(self, bursts: Iterable[Burst], may_stop: bool = False) -> bool:
+        """Write reports as they come. Return False if a signal cut that short."""
+        for reports in bursts:
+            self._display.deliver(reports, self._destination)
+            self._delivered = reports[-1].number
+            self._withheld |= reports[-1].withheld is not None
+            if may_stop and self._signals.stop:
+                return False
+        return True
+
+    def _can_read_again(self) -> bool:
+        return all(
+            path != STDIN and (not os.path.exists(path) or is_regular(path)) for path in self._feed.paths
+        )
+
+    def _salvage(self) -> None:
+        """No more reports can be given, so take in the rest of the block without them, and save."""
+        self._stream.skip_ahead(self._delivered)
+        if self._stream.has_dropped_input:
+            return
+        with suppress(InputError, MemoryError):
+            while not self._feed.at_checkpoint and (event := next(self._events, None)):
+                if isinstance(event, Batch):
+                    self._stream.window.feed(event)
+            if self._feed.at_checkpoint:
+                self._save()
+
+    def _save(self) -> None:
+        if self._keeper:
+            self._destination.sync()
+            self._keeper.save()

@@ -1,0 +1,138 @@
+"""What the formats share whose lines are fields split by white space."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from mfistream.batch import Batch, Names, Transactions
+from mfistream.errors import InputError, MisreadError, SettingError
+from mfistream.inputs.lines import Block
+from mfistream.inputs.naming import CONTROLS, ITEM_TOO_LONG, SPACES
+from mfistream.inputs.reader import Context, Reader
+from mfistream.items import MAX_ITEM_BYTES
+from mfistream.kernels.buffers import PADDING, zeros
+from mfistream.kernels.tokenise import empty_rows, longest_span, numbers_in, without_fields
+from mfistream.kernels.vocabulary import Vocabulary
+
+_PLAIN_BYTES = bytes(range(0x21, 0x7F))
+
+
+class Fields(NamedTuple):
+    """Field `i` is `text[edges[2 * i]:edges[2 * i + 1]]`; row `r` has those from `offsets[r]`, and is `lines[r]`."""
+
+    text: bytes
+    edges: memoryview
+    offsets: memoryview
+    lines: memoryview
+
+    def of_row(self, row: int) -> list[bytes]:
+        spans = range(self.offsets[row], self.offsets[row + 1])
+        return [self.text[self.edges[2 * span] : self.edges[2 * span + 1]] for span in spans]
+
+    def numbers(self, field: int) -> memoryview:
+        return numbers_in(self.text, self.edges, self.offsets, field)
+
+    def without(self, first: int, count: int) -> Fields:
+        return Fields(self.text, *without_fields(self.edges, self.offsets, first, count), self.lines)
+
+
+Faults = dict[int, str | InputError]
+
+
+class FieldReader(Reader):
+    def __init__(self, context: Context, source: str) -> None:
+        super().__init__(context, source)
+        self._untidy = False
+        numbers = [int(number) - 1 for number in self.settings.time_columns]
+        self.time_fields = range(numbers[0], numbers[0] + len(numbers)) if numbers else range(0)
+        if numbers != list(self.time_fields) or -1 in numbers:
+            raise SettingError("`time_column` counts fields from 1, and joins only neighbours, like 1,2")
+
+    def read(self, block: Block) -> Iterator[Batch]:
+        fields, names, ids = self._split(block)
+        faults: Faults = {}
+        times = self._times(fields, faults) if self.time_fields else None
+        items = self.items_of(fields, faults)
+        if items is not fields:
+            names, ids = _intern(items)
+        names = self.rename(names)
+        if longest_span(names.starts) > MAX_ITEM_BYTES:
+            too_long = {item for item, name in enumerate(names.each()) if len(name) > MAX_ITEM_BYTES}
+            for row in range(len(items.lines)):
+                if not too_long.isdisjoint(ids[items.offsets[row] : items.offsets[row + 1]]):
+                    faults[row] = ITEM_TOO_LONG
+        batch = Batch(Transactions(names, ids, items.offsets), times, items.lines, self.source)
+        start = 0
+        for row, cause in sorted(faults.items()):
+            yield batch.between(start, row)
+            if cause:
+                self.reject(items.lines[row], cause)
+            start = row + 1
+        yield batch.between(start, len(items.lines))
+
+    def items_of(self, fields: Fields, faults: Faults) -> Fields:
+        """Just the fields that are items. A row with an empty fault is passed over silently."""
+        if not self.time_fields:
+            return fields
+        return self.skip_empty(fields.without(self.time_fields.start, len(self.time_fields)), faults)
+
+    def skip_empty(self, items: Fields, faults: Faults) -> Fields:
+        if not self.settings.keep_empty:
+            for row in empty_rows(items.offsets):
+                faults.setdefault(row, "")
+        return items
+
+    def rename(self, names: Names) -> Names:
+        return names
+
+    def _split(self, block: Block) -> tuple[Fields, Names, memoryview]:
+        text = (_tidy(block.text) if self._untidy else block.text) + PADDING
+        fields = Fields(text, *self.context.tokeniser.split(text, len(text) - len(PADDING), block.first_line))
+        names, ids = _intern(fields)
+        # Odd spaces and control bytes are looked for among the distinct names, which are far fewer bytes.
+        odd = bytes(names.text[: names.starts[-1]]).translate(None, _PLAIN_BYTES)
+        if odd and not self._untidy and re.search(f"[{SPACES}{CONTROLS}]", odd.decode()):
+            self._untidy = True
+            return self._split(block)
+        return fields, names, ids
+
+    def _times(self, fields: Fields, faults: Faults) -> memoryview:
+        from mfistream.kernels.timeline import divide, first_outside
+
+        parser, row = self.context.times, 0
+        times = fields.numbers(self.time_fields.start) if len(self.time_fields) == 1 else None
+        if times is None:
+            times = zeros("q", len(fields.lines))
+        while row < len(times):
+            stop = row
+            if parser.ticks_a_second and len(self.time_fields) == 1:  # plain numbers need no parser
+                stop = first_outside(
+                    times, row, len(times), 0, min(2**62, int(self.context.now()) * parser.ticks_a_second)
+                )
+                divide(times[row:stop], parser.ticks_a_second)
+            if stop < len(times):
+                words = fields.of_row(stop)
+                try:
+                    times[stop] = parser.parse(
+                        b" ".join(words[self.time_fields.start : self.time_fields.stop]).decode()
+                    )
+                except InputError as error:
+                    faults[stop] = error if words else ""
+                    if words and (self.settings.on_error == "stop" or isinstance(error, MisreadError)):
+                        break
+            row = stop + 1
+        return times
+
+
+def _intern(fields: Fields) -> tuple[Names, memoryview]:
+    vocabulary = Vocabulary()
+    ids = vocabulary.intern_spans(fields.text, fields.edges, 2)
+    return vocabulary.names(), ids
+
+
+def _tidy(text: bytes) -> bytes:
+    """Every kind of white space as a plain space, and no control characters beside a field."""
+    spaced = re.sub(r"[^\S\n]", " ", text.decode())
+    return re.sub(f"(?<![^ \n])[{CONTROLS}]++|(?<![{CONTROLS}])[{CONTROLS}]++(?=[ \n])", "", spaced).encode()

@@ -1,0 +1,21 @@
+"""The output of IBM's Quest generator: `id id count item...`."""
+
+from mfistream.errors import SettingError
+from mfistream.inputs.fields import Faults, FieldReader, Fields
+from mfistream.inputs.reader import Context
+from mfistream.kernels.tokenise import rows_not_counting
+
+_LEADING = 3
+
+
+class IbmReader(FieldReader):
+    def __init__(self, context: Context, source: str) -> None:
+        super().__init__(context, source)
+        if self.time_fields.stop >= _LEADING:
+            raise SettingError("in ibm input the time can only be one of the two ids: `time_column` 1 or 2")
+
+    def items_of(self, fields: Fields, faults: Faults) -> Fields:
+        for row in rows_not_counting(fields.offsets, fields.numbers(_LEADING - 1), _LEADING):
+            if fields.of_row(row):
+                faults[row] = "it is not two ids, a count and that many items"
+        return self.skip_empty(fields.without(0, _LEADING), faults)

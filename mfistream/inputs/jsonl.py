@@ -1,0 +1,176 @@
+"""JSON Lines: an array of items on each line, or an object."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from operator import length_hint
+from typing import Any
+
+import msgspec
+
+from mfistream.batch import Batch
+from mfistream.errors import InputError, MisreadError
+from mfistream.inputs.lines import Block
+from mfistream.inputs.naming import BLANKS, name_of_cell, shown
+from mfistream.inputs.reader import Context
+from mfistream.inputs.records import Getter, Record, RecordReader
+
+_RECORDS_TO_SHOW_A_COLUMN = 1000
+
+
+class JsonReader(RecordReader):
+    def __init__(self, context: Context, source: str) -> None:
+        super().__init__(context, source, _name_of_value)
+        self._decode = msgspec.json.Decoder(float_hook=str).decode  # 1.10 stays the text that it was
+        self._unseen: set[str] = set()
+        self._records = 0
+        self._example: Record = None
+        self._item_column = self._finder(self.settings.item_column) if self.settings.item_column else None
+        self._columns = [(name, self._finder(name)) for name in self.settings.columns if name != "*"]
+        self._left_out = {name.casefold() for name in self.settings.time_columns}
+        self._shape = self.shape(self._attributes if self.settings.columns else self._basket)
+
+    def read(self, block: Block) -> Iterator[Batch]:
+        lines = block.text.splitlines()
+        remaining = iter(lines)
+
+        def line() -> int:
+            return block.first_line + len(lines) - length_hint(remaining) - 1
+
+        while True:
+            try:
+                self.take(self._decoded(remaining), self._shape, line)
+                break
+            except InputError as error:
+                yield from self.fail(line(), error)
+            except (msgspec.DecodeError, RecursionError) as error:
+                if line() == 1 and lines[0].strip() in (b"[", b"{"):
+                    raise self.misread(
+                        1, "this is one JSON document, not a value a line; convert it with jq -c '.[]'"
+                    ) from None
+                yield from self.fail(line(), f"it is not one JSON value ({error})")
+        yield from self.batches()
+
+    def check(self) -> None:
+        if self._unseen and self._records:
+            raise self.misread(1, self._missing())
+
+    def progress(self) -> dict[str, Any]:
+        return {"unseen": sorted(self._unseen)}
+
+    def resume(self, progress: dict[str, Any]) -> None:
+        self._unseen.intersection_update(progress["unseen"])
+
+    def getter(self, column: str) -> Getter:
+        find = self._finder(column)
+        return lambda record: _text_of(find(record))
+
+    def _decoded(self, lines: Iterator[bytes]) -> Iterator[Record]:
+        decode = self._decode
+        for line in lines:
+            try:
+                record = decode(line)
+            except msgspec.DecodeError:
+                if line := line.decode().strip(BLANKS).encode():
+                    record = decode(line)
+                elif self.settings.keep_empty and not (self._shape.time or self._shape.key):
+                    record = {} if self._item_column or self.settings.columns else []
+                else:
+                    continue
+            if self._unseen:
+                self._watch(record)
+            yield record
+
+    def _finder(self, column: str) -> Callable[[Record], Any]:
+        self._unseen.add(column)
+        path = column.split(".")
+
+        def find(record: Record) -> Any:
+            if type(record) is dict and column in record:
+                return record[column]
+            return _follow(record, path)
+
+        return find
+
+    def _watch(self, record: Record) -> None:
+        """A column that no record has is a typing error; one that only some have is normal in a log."""
+        self._records += 1
+        self._example = record
+        self._unseen = {column for column in self._unseen if _follow(record, column.split(".")) is None}
+        if self._unseen and self._records == _RECORDS_TO_SHOW_A_COLUMN:
+            raise MisreadError(self._missing())
+
+    def _missing(self) -> str:
+        fields = ", ".join(shown(name) for name, _ in list(_leaves(self._example, ""))[:12])
+        return f"no record so far has a value for {shown(min(self._unseen))}; check the name against {fields}"
+
+    def _basket(self, record: Record) -> Iterable[Any]:
+        if not self._item_column:
+            if type(record) is list:
+                return record
+            if type(record) is dict:
+                raise MisreadError(
+                    f"this is an object, with {', '.join(map(shown, list(record)[:8]))}; "
+                    "name its array with --item-column, or its fields with --columns"
+                )
+            raise InputError("it is not an array of items")
+        value = self._item_column(record)
+        if type(value) is list:
+            return value
+        if self.settings.item_separator and type(value) is str:
+            return value.split(self.settings.item_separator)
+        return (value,)
+
+    def _attributes(self, record: Record) -> Iterable[str]:
+        if type(record) not in (dict, list):
+            raise InputError("it is not a JSON object")
+        values = [leaf for name, find in self._columns for leaf in _leaves(find(record), name)]
+        if "*" in self.settings.columns:
+            values += [leaf for leaf in _leaves(record, "") if leaf[0].casefold() not in self._left_out]
+        return [f"{name}={text}" for name, value in values if (text := _text_of(value).strip(BLANKS))]
+
+
+def _follow(value: Any, path: list[str]) -> Any:
+    """The value at a dotted path, in any letter case. A number picks from an array; a name goes into each member."""
+    if not path:
+        return value
+    if type(value) is list:
+        if path[0].isdecimal():
+            return _follow(value[int(path[0]) - 1], path[1:]) if 0 < int(path[0]) <= len(value) else None
+        found = [_follow(member, path) for member in value]
+        return [leaf for member in found for _, leaf in _leaves(member, "")] or None
+    if type(value) is not dict:
+        return None
+    if path[0] in value:
+        return _follow(value[path[0]], path[1:])
+    for length in range(len(path), 0, -1):  # a key may hold dots of its own
+        wanted = ".".join(path[:length]).casefold()
+        for key, member in value.items():
+            if key.strip(BLANKS).casefold() == wanted:
+                return _follow(member, path[length:])
+    return None
+
+
+def _leaves(value: Any, name: str) -> Iterator[tuple[str, Any]]:
+    if type(value) is dict:
+        for key, member in value.items():
+            yield from _leaves(member, f"{name}.{key}" if name else key)
+    elif type(value) is list:
+        for member in value:
+            yield from _leaves(member, name)
+    elif value is not None:
+        yield name, value
+
+
+def _text_of(value: Any) -> str:
+    if type(value) is str:
+        return value
+    if type(value) in (list, dict):
+        raise InputError(
+            "it has an array or an object where one value should be (a dotted path reaches inside)"
+        )
+    return "" if value is None else str(value).lower()
+
+
+def _name_of_value(value: Any) -> bytes:
+    return name_of_cell(_text_of(value))

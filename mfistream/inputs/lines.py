@@ -1,0 +1,155 @@
+"""Chunks of bytes to blocks of whole lines, keeping the exact place reached in the input."""
+
+from __future__ import annotations
+
+import codecs
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+MAX_LINE_BYTES = 16 << 20
+
+
+class Block(NamedTuple):
+    """Lines of UTF-8, each ending in LF. If a block is `last`, no line of its input follows."""
+
+    text: bytes
+    first_line: int
+    last: bool
+
+
+class Fault(NamedTuple):
+    line: int
+    cause: str
+
+
+class Lines:
+    """`offset` input bytes have been taken. Of those, `waiting` are not yet read; they start at line `line`."""
+
+    def __init__(self, encoding: str) -> None:
+        self.offset = 0
+        self.line = 1
+        self.waiting = bytearray()
+        self._encoding = encoding
+        self._decoder = (
+            None if encoding == "utf-8" else codecs.getincrementaldecoder(encoding)("surrogateescape")
+        )
+        self._cut = b""  # the lines last cut from `waiting`, as they came
+        self._cut_line = 1
+        self._after_cr = False
+        self._discarding = False
+        self._awaited = b""
+
+    def push(self, chunk: bytes, last: bool = False) -> Iterator[Block | Fault]:
+        """The lines that this chunk completes, with each that is not text as a fault in its place."""
+        self.offset += len(chunk)
+        if self._decoder:
+            chunk = self._decoder.decode(chunk, last).encode(errors="surrogateescape")
+        chunk = self._drop_remains(chunk)
+        self.waiting += chunk
+        end = max(chunk.rfind(b"\n"), chunk.rfind(b"\r")) + 1
+        oversize = len(self.waiting) > MAX_LINE_BYTES
+        self._awaited = b"" if self._awaited in chunk else self._awaited
+        if last or (oversize and (self._awaited or not end)):
+            self._discarding = not last and end < len(chunk)
+            self._cut_at(len(self.waiting))
+        elif end and not self._awaited:
+            self._cut_at(len(self.waiting) - len(chunk) + end)
+        else:
+            return
+        yield from self._blocks(last or oversize)
+
+    def hold_from(self, line: int, awaited: bytes) -> None:
+        """These lines are an unfinished record: offer them again once `awaited` has come."""
+        self.waiting[:0] = b"".join(self._cut.splitlines(keepends=True)[line - self._cut_line :])
+        self.line, self._awaited, self._after_cr = line, awaited, False
+        self.forget_cut()
+
+    def forget_cut(self) -> None:
+        self._cut = b""
+
+    def rewind_to(self, line: int) -> None:
+        """Go back to just before a line of the last blocks, as if nothing from there on had been taken."""
+        self.hold_from(line, b"")
+        self.offset -= len(self.waiting) if not self._decoder else self._encoded_length()
+        self.waiting.clear()
+        self._after_cr = self._discarding = False
+
+    def progress(self) -> dict[str, Any]:
+        undecoded, mode = self._decoder.getstate() if self._decoder else (b"", 0)
+        return {
+            "offset": self.offset,
+            "line": self.line,
+            "waiting": self.waiting.decode("latin-1"),
+            "undecoded": [undecoded.decode("latin-1"), mode],
+            "after_cr": self._after_cr,
+            "discarding": self._discarding,
+        }
+
+    def resume(self, progress: dict[str, Any]) -> None:
+        self.offset, self.line = progress["offset"], progress["line"]
+        self.waiting = bytearray(progress["waiting"], "latin-1")
+        self._after_cr, self._discarding = progress["after_cr"], progress["discarding"]
+        if self._decoder:
+            self._decoder.setstate((progress["undecoded"][0].encode("latin-1"), progress["undecoded"][1]))
+
+    def _encoded_length(self) -> int:
+        assert self._decoder
+        undecoded, mode = self._decoder.getstate()
+        self._decoder.setstate((b"", mode))
+        text = self.waiting.decode(errors="surrogateescape")
+        return (
+            len(undecoded)
+            + len(text.encode(self._encoding, "surrogateescape"))
+            - len("".encode(self._encoding))
+        )
+
+    def _drop_remains(self, chunk: bytes) -> bytes:
+        """Drop what belongs to a line already dealt with: the rest of an overlong one, or the LF after its CR."""
+        if self._discarding and chunk:
+            rest_of_line = chunk.splitlines(keepends=True)[0]
+            chunk = chunk[len(rest_of_line) :]
+            self._discarding = not rest_of_line.endswith((b"\n", b"\r"))
+            self._after_cr = rest_of_line.endswith(b"\r")
+        if self._after_cr and chunk:
+            chunk, self._after_cr = chunk.removeprefix(b"\n"), False
+        return chunk
+
+    def _cut_at(self, end: int) -> None:
+        self._cut, self._cut_line = bytes(memoryview(self.waiting)[:end]), self.line
+        del self.waiting[:end]
+        self._after_cr = self._after_cr if not end else not (self._cut.endswith(b"\n") or self.waiting)
+        self._awaited = b""
+
+    def _blocks(self, last: bool) -> Iterator[Block | Fault]:
+        text, first = self._cut, self.line
+        if b"\r" in text:
+            text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        if first == 1:
+            text = text.removeprefix(codecs.BOM_UTF8)
+        if text and not text.endswith(b"\n"):
+            text += b"\n"
+        self.line += text.count(b"\n")
+        if not _fault_in(text):
+            yield Block(text, first, last)
+            return
+        lines, start = text.splitlines(keepends=True), 0
+        for index, line in enumerate(lines):
+            if cause := _fault_in(line):
+                yield Block(b"".join(lines[start:index]), first + start, False)
+                yield Fault(first + index, cause)
+                start = index + 1
+        yield Block(b"".join(lines[start:]), first + start, last)
+
+
+def _fault_in(text: bytes) -> str | None:
+    if len(text) > MAX_LINE_BYTES + 1:
+        return f"the line is longer than {MAX_LINE_BYTES >> 20} MiB"
+    if b"\0" in text:
+        return "it holds NUL bytes, so this is binary, compressed or UTF-16 (decompress it, or give --encoding utf-16)"
+    try:
+        text.isascii() or text.decode()
+    except UnicodeDecodeError as error:
+        return (
+            f"byte {text[error.start]:#04x} is not text here (name the encoding, such as --encoding cp1252)"
+        )
+    return None

@@ -1,0 +1,84 @@
+"""From the text in a file to the names of items."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from fnmatch import translate
+from functools import lru_cache
+
+from mfistream.batch import Names
+from mfistream.errors import InputError
+from mfistream.inputs.settings import InputSettings
+from mfistream.items import MAX_ITEM_BYTES
+from mfistream.kernels.vocabulary import Vocabulary
+
+CONTROLS = (
+    "".join(map(chr, [*range(1, 9), *range(0x0E, 0x1C), *range(0x7F, 0x85), *range(0x86, 0xA0)]))
+    + "\u200b\ufeff"
+)
+SPACES = "".join(map(chr, [*range(9, 14), *range(0x1C, 0x21), *range(0x2000, 0x200B)])) + (
+    "\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000"
+)
+BLANKS = SPACES + CONTROLS
+ITEM_TOO_LONG = f"an item is longer than {MAX_ITEM_BYTES >> 10} KiB"
+
+_MISSING_VALUES = {"none", "null", "na", "nan"}
+_MOST_WATCHED = 20_000
+
+
+def name_of_cell(cell: str) -> bytes:
+    name = cell.strip(BLANKS).encode()
+    if len(name) > MAX_ITEM_BYTES:
+        raise InputError(ITEM_TOO_LONG)
+    return name
+
+
+def shown(text: str) -> str:
+    """A value as a message quotes it."""
+    return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+class Naming:
+    """Folds case and drops excluded items, and points out names that probably need one or the other."""
+
+    def __init__(self, settings: InputSettings, notify: Callable[[str], None]) -> None:
+        self._ignore_case, self._notify = settings.ignore_case, notify
+        globs = [glob.casefold() if settings.ignore_case else glob for glob in settings.exclude]
+        self._excluded = re.compile("|".join(map(translate, globs))) if globs else None
+        self._renamed = lru_cache(1 << 16)(self._rename)
+        self._watched = Vocabulary()
+        self._spellings: dict[str, str] = {}
+        self._noticed: set[str] = set()
+
+    def apply(self, names: Names) -> Names:
+        if self._ignore_case or self._excluded:
+            names = Names.of(list(map(self._renamed, names.each())))
+        if (known := self._watched.size) < _MOST_WATCHED:
+            self._watched.intern_spans(names.text, names.starts[: _MOST_WATCHED + 1], 1)
+            for name in self._watched.names().each(known):
+                self._watch(name.decode())
+        return names
+
+    def _rename(self, name: bytes) -> bytes:
+        text = name.decode().casefold() if self._ignore_case else name.decode()
+        return b"" if self._excluded and self._excluded.match(text) else text.encode()
+
+    def _watch(self, name: str) -> None:
+        folded = name.casefold()
+        _, equals, value = folded.rpartition("=")
+        if value in _MISSING_VALUES:
+            glob = f"'*={name[-len(value) :]}'" if equals else name
+            self._notice(
+                "missing",
+                f"{shown(name)} counts as an item; if it marks a missing value, add --exclude {glob}",
+            )
+        if (other := self._spellings.setdefault(folded, name)) != name:
+            self._notice(
+                "case", f"{shown(other)} and {shown(name)} are different items; --ignore-case makes them one"
+            )
+
+    def _notice(self, kind: str, message: str) -> None:
+        if kind not in self._noticed:
+            self._noticed.add(kind)
+            self._notify(message)

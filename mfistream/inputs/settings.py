@@ -1,0 +1,90 @@
+"""How input is to be read."""
+
+from __future__ import annotations
+
+import codecs
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
+
+from mfistream.duration import time_zone
+from mfistream.errors import SettingError
+
+_LISTS = ("skip_columns", "id_column", "columns", "where", "exclude")
+_FOR_RECORDS = ("id_column", "item_column", "item_separator", "columns", "where")
+_FOR_CSV = ("separator", "header", "skip_columns", "one_hot")
+
+
+@dataclass(frozen=True)
+class InputSettings:
+    """The command's input options, under the same names. A column is a name or a number from 1."""
+
+    input: str | None = None
+    encoding: str = "utf-8"
+    separator: str | None = None
+    header: bool | None = None
+    skip_columns: Sequence[str] = ()
+    id_column: Sequence[str] = ()
+    item_column: str | None = None
+    item_separator: str | None = None
+    columns: Sequence[str] = ()
+    one_hot: bool = False
+    time_column: str | None = None
+    time_format: str | None = None
+    timezone: str = "UTC"
+    where: Sequence[str] = ()
+    exclude: Sequence[str] = ()
+    ignore_case: bool = False
+    keep_empty: bool = False
+    on_error: Literal["stop", "skip"] = "stop"
+
+    def __post_init__(self) -> None:
+        for name in _LISTS:
+            value = getattr(self, name)
+            object.__setattr__(self, name, (value,) if isinstance(value, str) else tuple(map(str, value)))
+        if self.separator in ("\\t", "tab"):
+            object.__setattr__(self, "separator", "\t")
+        try:
+            b"".decode(self.encoding)
+            "".encode(self.encoding)
+            object.__setattr__(self, "encoding", codecs.lookup(self.encoding).name.removesuffix("-sig"))
+        except (LookupError, ValueError):
+            raise SettingError(
+                f"{self.encoding!r} is not a text encoding: try utf-8, cp1252 or utf-16"
+            ) from None
+        time_zone(self.timezone)
+        self._check_combination()
+
+    def _check_combination(self) -> None:
+        if self.separator is not None and (len(self.separator) != 1 or self.separator in '"\r\n'):
+            raise SettingError(f"`separator` is one character, or 'tab', not {self.separator!r}")
+        if sum(map(bool, (self.item_column, self.columns, self.one_hot))) > 1:
+            raise SettingError("give only one of `item_column`, `columns` and `one_hot`")
+        for given, needed in (
+            ("id_column", "item_column"),
+            ("item_separator", "item_column"),
+            ("time_format", "time_column"),
+        ):
+            if getattr(self, given) and not getattr(self, needed):
+                raise SettingError(f"`{given}` needs `{needed}`")
+        if self.item_separator == "":
+            raise SettingError("`item_separator` cannot be empty")
+        if self.header is False and (self.one_hot or self.columns):
+            raise SettingError("`one_hot` and `columns` name their items from the header: drop `no_header`")
+        if self.on_error not in ("stop", "skip"):
+            raise SettingError(f"`on_error` is stop or skip, not {self.on_error!r}")
+
+    def given(self, *, csv_only: bool = False) -> list[str]:
+        """The settings in use that only mean something for records: for CSV and JSON, or for CSV alone."""
+        names = _FOR_CSV if csv_only else _FOR_CSV + _FOR_RECORDS
+        return [name for name in names if getattr(self, name) != getattr(InputSettings, name)]
+
+    @property
+    def time_columns(self) -> list[str]:
+        return [name.strip() for name in self.time_column.split(",")] if self.time_column else []
+
+    def meaning(self) -> dict[str, Any]:
+        """All that decides which transactions a file holds, as JSON would give it back."""
+        settings = {name: list(value) if name in _LISTS else value for name, value in asdict(self).items()}
+        del settings["on_error"]
+        return settings

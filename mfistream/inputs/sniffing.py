@@ -1,0 +1,124 @@
+"""Reading the first lines of a CSV file: its separator, its header, and whether it really holds baskets."""
+
+from __future__ import annotations
+
+import csv
+import re
+from collections import Counter
+
+from mfistream.inputs.naming import BLANKS, shown
+
+SEPARATORS = "\t;|,"  # on a tie the earlier wins: commas also turn up inside values
+
+Row = list[str]
+
+_QUOTED = re.compile(r'"[^"]*"')
+_NUMBER_OR_DATE = re.compile(r"[-+]?\d[\d.,:/ T+Z-]*")
+_ID = re.compile(r"(\D{0,12}?)(\d[\d.:/ TZ+-]*|[0-9a-f-]{32,36})")
+_HEADING = re.compile(
+    r"((line|order|trans(action)?|invoice|basket|customer|user|member|receipt|item|product)s?[ _-]?"
+    r"(\(s\)|ids?|no\.?|number|name|description|list|code)?|t?id|date|time|timestamp|description|quantity|qty|price"
+    r"|col(umn)?|field|unnamed: ?)[ _.]?\d*",
+    re.IGNORECASE,
+)
+_TITLE = re.compile(
+    r"\b(report|export(ed)?|generated|created|sheet|table|data(set)?|summary|baskets|transactions)\b|^#\s|:\s",
+    re.IGNORECASE,
+)
+
+
+def likeliest_separator(line: str) -> str | None:
+    bare = _QUOTED.sub("", line).strip(" \t\n")
+    best = max(SEPARATORS, key=bare.count)
+    return best if best in bare else None
+
+
+def cells_of(line: str, separator: str | None) -> Row:
+    try:
+        return [
+            cell.strip(BLANKS)
+            for cell in next(csv.reader([line], delimiter=separator or ",", skipinitialspace=True), [])
+        ]
+    except csv.Error:
+        return []
+
+
+def filled(row: Row) -> Row:
+    return [cell for cell in row if cell]
+
+
+def is_heading(row: Row) -> bool:
+    """Whether most of these cells are what people call their columns."""
+    return 2 * sum(bool(_HEADING.fullmatch(cell)) for cell in filled(row)) > len(filled(row)) - (
+        len(filled(row)) > 1
+    )
+
+
+def is_title(row: Row) -> bool:
+    return len(filled(row)) == 1 and bool(_TITLE.search(filled(row)[0]))
+
+
+def doubt_separator(lines: list[str], separator: str | None) -> str | None:
+    votes = Counter(map(likeliest_separator, lines))
+    votes.pop(None, None)
+    for other, count in votes.most_common(1):
+        bare = [_QUOTED.sub("", line) for line in lines]
+        if other != separator and count > sum(str(separator) in line for line in bare):
+            return f"the first lines are split by {separator!r} but most by {other!r}; say which with --separator"
+    return None
+
+
+def doubt_header(rows: list[Row]) -> str | None:
+    """Why the first row is probably a header or a title, and not data."""
+    if len(rows) < 2:
+        return None
+    first, rest = rows[0], rows[1:]
+    later = Counter(cell for row in rest for cell in set(filled(row)))
+    counts_columns = filled(first) == [str(number) for number in range(len(filled(first)))] and len(first) > 2
+    if counts_columns and not any(map(_NUMBER_OR_DATE.fullmatch, filled(rest[0])[1:] or ["0"])):
+        return "numbers its columns"
+    if any(cell in later for cell in first):
+        return None
+    if is_title(first) or (len(filled(first)) == 1 and is_heading(rest[0])):
+        return "looks like a title"
+    same_pattern = {re.sub(r"\d+", "", cell) for cell in later} >= {
+        re.sub(r"\d+", "", cell) for cell in filled(first)
+    }
+    if is_heading(first) and not same_pattern:
+        return "looks like a header"
+    if (
+        len(first) < 2
+        or any(len(row) != len(first) for row in rest)
+        or any(map(_NUMBER_OR_DATE.fullmatch, first))
+    ):
+        return None
+    has_numbers = any(
+        all(_NUMBER_OR_DATE.fullmatch(row[column]) for row in rest) for column in range(len(first))
+    )
+    familiar = sum(any(later[cell] > 1 for cell in row) for row in rest)
+    stands_out = len(rest) >= 8 and all(first) and familiar >= 0.8 * len(rest) and not same_pattern
+    return "looks like a header" if has_numbers or stands_out else None
+
+
+def doubt_ids(rows: list[Row]) -> str | None:
+    """Why the first column probably holds ids or times, and not items."""
+    rows = [row for row in rows if row[0]]
+    ids = [_ID.fullmatch(row[0]) for row in rows]
+    others = [cell for row in rows for cell in filled(row[1:])]
+    if len(rows) < 3 or not others or not all(ids):
+        return None
+    prefixes = {match[1] for match in ids if match}
+    alike = sum(bool((match := _ID.fullmatch(cell)) and match[1] in prefixes) for cell in others)
+    numbers = [int(match[2]) for match in ids if match and match[2].isdecimal() and len(match[2]) < 19]
+    counts_up = (
+        len(rows) >= 5
+        and len(numbers) == len(rows)
+        and numbers == list(range(numbers[0], numbers[0] + len(rows)))
+    )
+    has_text_column = len({len(row) for row in rows}) == 1 and any(
+        not any(_ID.fullmatch(row[column]) or not row[column] for row in rows)
+        for column in range(1, len(rows[0]))
+    )
+    if len(prefixes) <= 2 and (counts_up or has_text_column or 10 * alike < len(others)):
+        return f"the first column ({shown(rows[0][0])}, {shown(rows[1][0])}, ...) looks like ids or times, not items"
+    return None

@@ -1,0 +1,191 @@
+"""The times in a file, as epoch seconds. A spelling with two readings is never guessed."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import datetime, timedelta
+from itertools import product
+from typing import Any
+
+from mfistream.duration import as_datetime, as_moment, time_zone
+from mfistream.errors import InputError, MisreadError, SettingError
+from mfistream.inputs.naming import BLANKS, shown
+from mfistream.windows.time import check_moment
+
+_NUMBER = re.compile(r"-?\d{1,20}(\.\d+)?(?:[eE]\+?\d{1,2})?")
+_EXCEL_EPOCH = datetime(1899, 12, 30)
+_FIRST_EXCEL_DAY = 10_000  # 1927: smaller numbers count the paper's time units
+_EPOCH_DIGITS = {9: 1, 10: 1, 12: 10**3, 13: 10**3, 16: 10**6, 19: 10**9}
+
+_NUMERIC_DATE = re.compile(r"\d{1,2}([/.-])\d{1,2}\1(\d{4}|\d\d)\b")
+_WEEKDAY = re.compile(r"^(Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? +", re.IGNORECASE)
+_ORDINAL = re.compile(r"(?<=\d)(st|nd|rd|th)\b|(?<=\bSep)t\b|(?<=\b[A-Za-z]{3})\.", re.IGNORECASE)
+_UNIVERSAL = re.compile(r" ?(UTC|GMT)(?=$| \d{4}$)", re.IGNORECASE)
+_NAMED_DATES = [
+    "%d %b %Y",
+    "%d %B %Y",
+    "%b %d %Y",
+    "%B %d %Y",
+    "%d-%b-%Y",
+    "%d-%b-%y",
+    "%d/%b/%Y",
+    "%d %b %y",
+]
+_YEAR_FIRST = ["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d"]
+_CLOCKS = ["%H:%M:%S", "%H:%M", "%H:%M:%S.%f", "%I:%M:%S %p", "%I:%M %p", "%I:%M%p", "%I:%M:%S%p"]
+_TIMES = ["", *map("".join, product(" T:", _CLOCKS, ("", "%z", " %z")))]
+_C_LIBRARY = ["%b %d %H:%M:%S %Y", "%b %d %H:%M:%S %z %Y"]
+_JITTER = 600  # seconds by which a log may be out of order without the clocks having gone back
+
+
+class TimeParser:
+    """Learns from the first times what their numbers count, and whether the day or the month comes first."""
+
+    def __init__(self, time_format: str | None, timezone: str, clock: Callable[[], float]) -> None:
+        self._zone, self._clock = time_zone(timezone), clock
+        self._format = time_format
+        if self._format not in (None, "epoch", "excel") and "%" not in str(self._format):
+            raise SettingError(
+                f"`time_format` is epoch, excel or a pattern like '%d/%m/%Y %H:%M', not {self._format!r}"
+            )
+        self.ticks_a_second: int | None = None
+        self._day_first: bool | None = None
+        self._patterns: list[str] = []  # those that have worked
+        self._last_text: str | None = None
+        self._last_moment: int | None = None
+
+    def parse(self, text: str) -> int:
+        if text != self._last_text or self._last_moment is None:
+            try:
+                moment = self._read(text.strip(BLANKS))
+            except (ValueError, OverflowError, re.error):
+                expected = (
+                    f"does not match --time-format {self._format}"
+                    if self._format
+                    else "is not a known spelling"
+                )
+                remedy = "" if self._format else " (give a --time-format such as '%d/%m/%Y %H:%M')"
+                raise InputError(f"the time {shown(text)} {expected}{remedy}") from None
+            self._last_text, self._last_moment = text, check_moment(moment, self._clock())
+        return self._last_moment
+
+    def progress(self) -> dict[str, Any]:
+        return {
+            "ticks_a_second": self.ticks_a_second,
+            "day_first": self._day_first,
+            "last": self._last_moment,
+        }
+
+    def resume(self, progress: dict[str, Any]) -> None:
+        self.ticks_a_second, self._day_first = progress["ticks_a_second"], progress["day_first"]
+        self._last_moment = progress["last"]
+
+    def _read(self, text: str) -> int:
+        if not text:
+            raise InputError("its time is missing")
+        if self._format == "excel":
+            return self._place(
+                _EXCEL_EPOCH + timedelta(seconds=round(float(text.replace(",", ".")) * 86_400))
+            )
+        if self._format not in (None, "epoch"):
+            return self._place(self._with_year(text, str(self._format)))
+        if self._format == "epoch" or _NUMBER.fullmatch(text):
+            return self._from_number(text)
+        try:
+            return self._place(datetime.fromisoformat(text))
+        except ValueError:
+            return self._place(self._from_words(text))
+
+    def _from_number(self, text: str) -> int:
+        number = int(text) if text.isdecimal() else math.floor(float(text))
+        if self.ticks_a_second is None:
+            digits = len(str(number))
+            if self._format == "epoch" or 0 <= number < _FIRST_EXCEL_DAY:
+                self.ticks_a_second = 1000 ** max(0, (digits - 9) // 3)
+            elif digits in _EPOCH_DIGITS and not re.fullmatch(
+                r"(19|20)\d\d[01]\d[0-3]\d([0-2]\d[0-5]\d|[0-2]\d)", text
+            ):
+                self.ticks_a_second = _EPOCH_DIGITS[digits]
+            else:
+                raise MisreadError(
+                    f"the time {text} could be a date or a count; say which with --time-format epoch, "
+                    "--time-format excel or a pattern such as --time-format %Y%m%d"
+                )
+        return number // self.ticks_a_second
+
+    def _from_words(self, text: str) -> datetime:
+        text = _UNIVERSAL.sub(" +0000", _ORDINAL.sub("", _WEEKDAY.sub("", text.strip("[]"))))
+        text = " ".join(re.sub(r"(?<=:\d\d),(?=\d)", ".", text).replace(",", " ").split())
+        date = _NUMERIC_DATE.match(text)
+        if not date:
+            return self._search(text, _NAMED_DATES + _YEAR_FIRST, _C_LIBRARY)
+        first, second = map(int, date[0].split(date[1])[:2])
+        day_first = self._day_first
+        if day_first is None and first != second:
+            if 0 < first <= 12 and 0 < second <= 12:
+                patterns = [self._pattern_of(text, date, order) for order in (True, False)]
+                raise MisreadError(
+                    f"the date {shown(text)} reads both day-first and month-first; "
+                    f"say which with --time-format '{patterns[0]}' or '{patterns[1]}'"
+                )
+            day_first = first > 12
+        time = self._search(text, [_date_pattern(date, day_first is not False)], [])
+        self._day_first = day_first
+        return time
+
+    def _pattern_of(self, text: str, date: re.Match[str], day_first: bool) -> str:
+        self._patterns.clear()
+        self._search(text, [_date_pattern(date, day_first)], [])
+        return self._patterns.pop()
+
+    def _search(self, text: str, dates: list[str], others: list[str]) -> datetime:
+        for pattern in self._patterns:
+            if pattern.startswith((*dates, *others)):
+                with suppress(ValueError):
+                    return datetime.strptime(text, pattern)
+        if len(text) < 60 and any(map(str.isdigit, text)):
+            for pattern in [*others, *(date + time for date in _openings(text, dates) for time in _TIMES)]:
+                with suppress(ValueError):
+                    time = datetime.strptime(text, pattern)
+                    self._patterns.append(pattern)
+                    return time
+        raise ValueError(text)
+
+    def _with_year(self, text: str, pattern: str) -> datetime:
+        """Where a pattern has no year, as in syslog, take the latest that is not ahead of the clock."""
+        if re.search("%[YyGcx]", pattern) or not re.search("%[dj]", pattern):
+            return datetime.strptime(text, pattern)
+        tomorrow = as_datetime(int(self._clock()), self._zone) + timedelta(days=1)
+        with suppress(ValueError):
+            time = datetime.strptime(f"{tomorrow.year} {text}", f"%Y {pattern}")
+            if as_moment(time, self._zone) <= tomorrow.timestamp():
+                return time
+        return datetime.strptime(f"{tomorrow.year - 1} {text}", f"%Y {pattern}")
+
+    def _place(self, time: datetime) -> int:
+        """In the hour that a clock change repeats, a time that would jump back is the second reading."""
+        moment = as_moment(time, self._zone)
+        if time.tzinfo or self._last_moment is None or self._zone.utcoffset(None) is not None:
+            return moment
+        repeated = as_moment(time.replace(fold=1), self._zone)
+        return repeated if repeated > moment and self._last_moment - moment > _JITTER else moment
+
+
+def _date_pattern(date: re.Match[str], day_first: bool) -> str:
+    return date[1].join([*(("%d", "%m") if day_first else ("%m", "%d")), "%Y" if len(date[2]) == 4 else "%y"])
+
+
+def _openings(text: str, dates: list[str]) -> list[str]:
+    """The date patterns that fit the start of `text`."""
+    fitting = []
+    for date in dates:
+        try:
+            datetime.strptime(text, date)
+        except ValueError as error:
+            if not str(error).startswith("unconverted"):
+                continue
+        fitting.append(date)
+    return fitting

@@ -1,0 +1,1 @@
+cdef Py_ssize_t compare_itemsets(int[::1] records, Py_ssize_t one, int[::1] others, Py_ssize_t other) noexcept nogil

@@ -1,0 +1,135 @@
+"""When each stored transaction happened: the paper's TU-list, kept as runs of arrivals in the same second."""
+
+from __future__ import annotations
+
+from cython import Py_ssize_t as Index, cclass, cfunc, declare, exceptval, final, longlong as Long
+
+from mfistream.kernels.buffers import grown, zeros
+
+
+@final
+@cclass
+class Timeline:
+    """Run `r` is the store's transactions from `starts[r]` to `starts[r + 1]`, numbered from `numbers[r]`.
+
+    Runs are in order of arrival. Those before `head` have expired, and those from `ordered` on never go back
+    in time, so they are searched by bisection.
+    """
+
+    seconds: Long[::1]
+    numbers: Long[::1]
+    starts: Long[::1]
+    size: Index
+    head: Index
+    ordered: Index
+    newest = declare(Long, visibility="readonly")
+
+    def __init__(self) -> None:
+        self.seconds = zeros("q", 64)
+        self.numbers = zeros("q", 64)
+        self.starts = zeros("q", 64)
+        self.size = self.head = self.ordered = 0
+        self.newest = -(1 << 62)
+
+    def note(self, times: Long[::1], number: Long) -> None:
+        """The next transactions in the store have these times, and are numbered from `number`."""
+        for at in range(len(times)):
+            self.extend(times[at], number + at, 1)
+
+    def restore(self, runs: Long[::1]) -> None:
+        """The inverse of `runs`."""
+        for run in range(len(runs) // 3):
+            self.extend(runs[3 * run], runs[3 * run + 1], runs[3 * run + 2])
+
+    def runs(self, low: Long) -> memoryview:
+        """The second, first number and size of each run from `low` on."""
+        result = zeros("q", 3 * (self.size - self.head))
+        runs: Long[::1] = result
+        used: Index = 0
+        for run in range(self.head, self.size):
+            runs[used] = self.seconds[run]
+            runs[used + 1] = self.numbers[run]
+            runs[used + 2] = self.starts[run + 1] - self.starts[run]
+            used += 3 * (self.seconds[run] >= low)
+        return result[:used]
+
+    def expire(self, low: Long) -> None:
+        while self.head < self.size and self.seconds[self.head] < low:
+            self.head += 1
+
+    def select(self, low: Long, high: Long) -> tuple[memoryview, int, int]:
+        """The store's (start, stop) ranges from second `low` up to `high`, and their first and last numbers."""
+        ordered: Index = max(self.head, self.ordered)
+        result = zeros("q", 2 * (ordered - self.head + 1))
+        ranges: Long[::1] = result
+        used: Index = 0
+        first: Index = -1
+        last: Index = -1
+        for run in range(self.head, ordered + 1):
+            begin: Index = run
+            end: Index = run
+            if run == ordered:
+                begin, end = self.bisect(ordered, low), self.bisect(ordered, high)
+            elif low <= self.seconds[run] < high:
+                end += 1
+            if begin < end:
+                if not used or ranges[used - 1] != self.starts[begin]:
+                    ranges[used] = self.starts[begin]
+                    used += 2
+                ranges[used - 1] = self.starts[end]
+                first = begin if first < 0 else first
+                last = end - 1
+        if not used:
+            return result[:0], 0, 0
+        return (
+            result[:used],
+            self.numbers[first],
+            self.numbers[last] + self.starts[last + 1] - self.starts[last] - 1,
+        )
+
+    @cfunc
+    @exceptval(check=False)
+    def bisect(self, low: Index, second: Long) -> Index:
+        high: Index = self.size
+        while low < high:
+            middle = (low + high) >> 1
+            if self.seconds[middle] < second:
+                low = middle + 1
+            else:
+                high = middle
+        return low
+
+    @cfunc
+    @exceptval(-1)
+    def extend(self, second: Long, number: Long, count: Long) -> Index:
+        last: Index = self.size - 1
+        if (
+            last < self.head
+            or self.seconds[last] != second
+            or self.numbers[last] + self.starts[self.size] - self.starts[last] != number
+        ):
+            if self.size + 1 == len(self.starts):
+                self.seconds = grown(self.seconds, 0)
+                self.numbers = grown(self.numbers, 0)
+                self.starts = grown(self.starts, 0)
+            if last >= 0 and second < self.seconds[last]:
+                self.ordered = self.size
+            self.seconds[self.size] = second
+            self.numbers[self.size] = number
+            self.starts[self.size + 1] = self.starts[self.size]
+            self.size += 1
+            self.newest = max(self.newest, second)
+        self.starts[self.size] += count
+        return 0
+
+
+def first_outside(values: Long[::1], start: Index, stop: Index, low: Long, high: Long) -> int:
+    """The first place from `start` whose value is not from `low` up to `high`; `stop` if there is none."""
+    while start < stop and low <= values[start] < high:
+        start += 1
+    return start
+
+
+def divide(values: Long[::1], divisor: Long) -> None:
+    for at in range(len(values)):
+        values[at] //= divisor

@@ -1,0 +1,71 @@
+"""Full reports, mined side by side while input is still being read, and handed on in order."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from mfistream.mining.mine import mine
+from mfistream.mining.query import Query
+from mfistream.mining.reports import AnyReport
+from mfistream.mining.workers import WORTH_A_THREAD, Workers
+from mfistream.snapshot import Slides
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future, ThreadPoolExecutor
+
+# Reports that are ready together, and may be flushed together.
+Burst = Sequence[AnyReport]
+
+_MOST_AT_ONCE = 4
+# A window with more item occurrences is mined alone, on all threads, to bound memory.
+_LARGEST_TO_OVERLAP = 2_000_000
+
+
+class _Job(NamedTuple):
+    report: Future[AnyReport]
+    workers: Workers
+
+
+class Pipeline:
+    def __init__(self, query: Query, threads: int, overlap: bool) -> None:
+        self._query, self._threads = query, threads
+        self._at_once = min(threads, _MOST_AT_ONCE) if overlap else 1
+        self._jobs: deque[_Job] = deque()
+        self._pool: ThreadPoolExecutor | None = None
+
+    def submit(self, slides: Slides, first_number: int, wait: bool = False) -> Iterator[Burst]:
+        for number, snapshot in enumerate(slides.each(), first_number):
+            worthwhile = WORTH_A_THREAD <= snapshot.transactions.occurrences <= _LARGEST_TO_OVERLAP
+            if wait or self._at_once == 1 or not worthwhile:
+                yield from self.drain()
+                yield [mine(snapshot, self._query, Workers(self._threads), number)]
+                continue
+            crowded = self._jobs or slides.reports > 1
+            workers = Workers(self._threads // self._at_once if crowded else self._threads)
+            self._jobs.append(
+                _Job(self._executor().submit(mine, snapshot, self._query, workers, number), workers)
+            )
+            yield from self.drain(leaving=self._at_once + 1)
+
+    def drain(self, leaving: int = 0) -> Iterator[Burst]:
+        """The reports that are done, waiting for more until only `leaving` remain."""
+        while self._jobs and (len(self._jobs) > leaving or self._jobs[0].report.done()):
+            report = self._jobs[0].report.result()
+            self._jobs.popleft()
+            yield [report]
+
+    def close(self) -> None:
+        for job in self._jobs:
+            job.workers.call_off()
+        self._jobs.clear()
+        if self._pool:
+            self._pool.shutdown(cancel_futures=True)
+            self._pool = None
+
+    def _executor(self) -> ThreadPoolExecutor:
+        from concurrent.futures import ThreadPoolExecutor
+
+        self._pool = self._pool or ThreadPoolExecutor(self._at_once)
+        return self._pool

@@ -1,0 +1,1 @@
+"""One writer for each format, and the places that reports go to."""

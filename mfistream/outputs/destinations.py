@@ -1,0 +1,139 @@
+"""Where reports go: a stream that they are added to, or files that each hold one."""
+
+from __future__ import annotations
+
+import os
+import stat
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from contextlib import suppress
+
+from mfistream.errors import OutputError, SettingError
+from mfistream.files import is_special, replacing, require_plain, widen_pipe, write_all, writing
+from mfistream.mining.reports import AnyReport
+from mfistream.outputs.writer import Writer
+
+_GATHER_BYTES = 1 << 16
+
+
+class Destination(ABC):
+    def __init__(self, writer: Writer, durable: bool) -> None:
+        self._writer, self._durable = writer, durable
+
+    @abstractmethod
+    def deliver(self, reports: Sequence[AnyReport]) -> None:
+        """Write reports whole, or raise and leave no part of them where that can be helped."""
+
+    def sync(self) -> None:  # noqa: B027
+        """Make sure that what was delivered would outlast a power cut."""
+
+    def close(self) -> None:  # noqa: B027
+        pass
+
+
+class Appending(Destination):
+    """Stdout, a device or a FIFO, or the file of `--append`."""
+
+    def __init__(self, writer: Writer, durable: bool, path: str | None) -> None:
+        super().__init__(writer, durable)
+        self._path, self._name = path, path or "stdout"
+        self._gathered = bytearray()
+        self._has_begun = False
+        with writing(self._name):
+            self._descriptor = (
+                os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o666) if path else os.dup(1)
+            )
+            self._is_file = stat.S_ISREG(os.fstat(self._descriptor).st_mode)
+        widen_pipe(self._descriptor)
+
+    def deliver(self, reports: Sequence[AnyReport]) -> None:
+        with writing(self._name):
+            length = os.fstat(self._descriptor).st_size if self._is_file else 0
+            try:
+                if not self._has_begun:
+                    self._begin(self._writer.preamble(reports[0]), length)
+                render, write = self._writer.render, self._write
+                for report in reports:
+                    render(report, write)
+                self._flush()
+            except (OSError, MemoryError):
+                self._gathered.clear()
+                if self._is_file and self._is_at_end():
+                    with suppress(OSError):
+                        os.ftruncate(self._descriptor, length)
+                raise
+
+    def sync(self) -> None:
+        if self._is_file:
+            with writing(self._name):
+                os.fsync(self._descriptor)
+
+    def close(self) -> None:
+        os.close(self._descriptor)
+
+    def _is_at_end(self) -> bool:
+        """Whether nobody else has written after us, so that cutting the file takes only our own bytes."""
+        return os.lseek(self._descriptor, 0, os.SEEK_CUR) == os.fstat(self._descriptor).st_size
+
+    def _begin(self, preamble: bytes, length: int) -> None:
+        if self._path and length:
+            with open(self._path, "rb") as file:
+                if file.read(len(preamble)) != preamble:
+                    raise OutputError(
+                        f"{self._path} has other columns than these reports; append to a new file"
+                    )
+                file.seek(-1, os.SEEK_END)
+                preamble = b"" if file.read() == b"\n" else b"\n"  # a killed run may have left half a line
+        self._write(preamble)
+        self._has_begun = True
+
+    def _write(self, text: bytes | memoryview) -> None:
+        if len(text) >= _GATHER_BYTES:
+            self._flush()
+            write_all(self._descriptor, text)
+        else:
+            self._gathered += text
+            if len(self._gathered) >= 4 * _GATHER_BYTES:
+                self._flush()
+
+    def _flush(self) -> None:
+        gathered, self._gathered = self._gathered, bytearray()
+        write_all(self._descriptor, gathered)
+
+
+class Replacing(Destination):
+    """A file that holds the latest report or, with `{report}` in its name, one file for each."""
+
+    def __init__(self, writer: Writer, durable: bool, path: str) -> None:
+        super().__init__(writer, durable)
+        self._path, self._keeps_each = path, "{report}" in path
+        if not self._keeps_each:
+            with writing(path):  # fail now, not after an hour of reading
+                folder = os.path.dirname(os.path.realpath(path))
+                os.listdir(folder)
+                if not os.access(folder, os.W_OK):
+                    raise PermissionError(13, "Permission denied")
+
+    def deliver(self, reports: Sequence[AnyReport]) -> None:
+        printable = [report for report in reports if not report.withheld]
+        for report in printable if self._keeps_each else printable[-1:]:
+            path = self._path.replace("{report}", str(report.number))
+            with writing(path):
+                os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
+                with replacing(path, durable=self._durable, exclusive=self._durable) as file:
+                    file.write(self._writer.preamble(report))
+                    self._writer.render(report, file.write)
+
+
+def destination_for(path: str | None, append: bool, writer: Writer, durable: bool = False) -> Destination:
+    if path in (None, "-"):
+        if append:
+            raise SettingError("`append` adds to the file of -o: name one")
+        return Appending(writer, durable, None)
+    assert path is not None
+    require_plain(path)
+    if append and "{report}" in path:
+        raise SettingError("`append` adds to one file, but {report} names one for each report: drop either")
+    return (
+        Appending(writer, durable, path) if append or is_special(path) else Replacing(writer, durable, path)
+    )

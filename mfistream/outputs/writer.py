@@ -1,0 +1,101 @@
+"""What every format's writer is."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from importlib import import_module
+from os.path import splitext
+
+from mfistream.items import decode_item, printable
+from mfistream.kernels.format import Formatter, Layout
+from mfistream.mining.reports import AnyReport
+from mfistream.snapshot import Extent
+
+Write = Callable[[bytes | memoryview], object]
+
+WRITERS = {
+    "fimi": "mfistream.outputs.fimi:FimiWriter",
+    "jsonl": "mfistream.outputs.jsonl:JsonWriter",
+    "csv": "mfistream.outputs.csv:CsvWriter",
+    "spmf": "mfistream.outputs.spmf:SpmfWriter",
+}
+_BY_EXTENSION = {".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl", ".spmf": "spmf"}
+
+
+MEASURES = ("count", "support", "confidence", "lift", "leverage", "conviction")
+
+
+class Writer(ABC):
+    """`write` is given each piece of a report's text in turn, and must have used it when it returns."""
+
+    itemset_layout: Layout
+    rule_layout: Layout
+
+    def __init__(self) -> None:
+        self._spell = lru_cache(1 << 15)(lambda name: self.spell(str(decode_item(name))).encode())
+        self._names: list[bytes] | None = None
+        self._formatter: Formatter | None = None
+
+    @abstractmethod
+    def render(self, report: AnyReport, write: Write) -> None: ...
+
+    def spell(self, item: str) -> str:
+        return json_string(item)
+
+    def preamble(self, report: AnyReport) -> bytes:
+        """What a file of such reports starts with."""
+        return b""
+
+    def rows(
+        self, report: AnyReport, opening: bytes | None, left_opening: bytes | None = None
+    ) -> Iterator[memoryview]:
+        records, formatter = report.records, self._formatter
+        if formatter is None or records.names is not self._names:  # a run of changes shares its names
+            layout = self.rule_layout if records.trailing else self.itemset_layout
+            formatter = self._formatter = Formatter(
+                list(map(self._spell, records.names)), layout, bool(records.trailing)
+            )
+            self._names = records.names
+        for page in records.pages:
+            position, end = 0, len(page)
+            while position < end:
+                yield formatter.rows(page, position, report.window.size, opening, left_opening)
+                position = formatter.position
+
+
+def json_string(text: str) -> str:
+    import json
+
+    return printable(json.dumps(text, ensure_ascii=False))
+
+
+def further_fields(window: Extent) -> dict[str, str | float | None]:
+    """What the header of a time window or an adaptive one adds."""
+    fields: dict[str, str | float | None] = {}
+    if window.late is not None:
+        fields |= {
+            "start": window.start.isoformat() if window.start else None,
+            "end": window.end.isoformat() if window.end else None,
+        }
+        fields["late"] = window.late
+    if window.capacity is not None:
+        fields |= {"window": window.capacity, "factor": window.factor}
+    return fields
+
+
+def header_fields(report: AnyReport) -> dict[str, str | float | None]:
+    window = report.window
+    fields = {"report": report.number, "first": window.first, "last": window.last, "size": window.size}
+    return {**fields, "min_count": report.min_count, **further_fields(window)}
+
+
+def format_for(path: str) -> str:
+    return _BY_EXTENSION.get(splitext(path)[1].lower(), "fimi")
+
+
+def writer_for(name: str) -> Writer:
+    module, _, kind = WRITERS[name].partition(":")
+    writer: Writer = getattr(import_module(module), kind)()
+    return writer

@@ -1,0 +1,172 @@
+"""MFI-TimeSW's window: the latest time units, however many transactions each holds."""
+
+from __future__ import annotations
+
+import math
+import time as system_time
+from array import array
+from collections import Counter
+from collections.abc import Callable, Iterable
+from datetime import datetime, timedelta, tzinfo
+from typing import Any
+
+from mfistream.batch import Batch
+from mfistream.duration import DAY, Duration, as_datetime, as_moment, time_zone
+from mfistream.errors import InputError
+from mfistream.items import Item
+from mfistream.kernels.store import gather
+from mfistream.kernels.timeline import Timeline
+from mfistream.snapshot import Extent, Snapshot
+from mfistream.windows.window import PENDING_ITEMS, Window
+
+Time = datetime | float
+
+NEVER = 2**62
+EARLIEST = -50 * 10**9  # the fourth century: early enough for any data, late enough to subtract a window from
+
+_CLOCK_CHANGE = 2 * 3600
+
+
+def check_moment(moment: int, now: float) -> int:
+    if moment > now + DAY:
+        raise InputError("its time is more than a day ahead of the clock, and would empty the window")
+    if moment < EARLIEST:
+        raise InputError("its time is too far in the past to be a date")
+    return moment
+
+
+def moment_of(time: Time | None, zone: tzinfo, now: float) -> int:
+    if time is None:
+        return math.floor(now)
+    return check_moment(as_moment(time, zone) if isinstance(time, datetime) else math.floor(time), now)
+
+
+class TimeWindow(Window):
+    """The transactions of the latest `length` of time (Li and Lee's MFI-TimeSW), a whole number of `unit`s.
+
+    The window ends with the newest unit. A transaction counts in its own unit, in whatever order it comes.
+    Days and weeks follow the calendar of `timezone`.
+
+    >>> window = TimeWindow("2s")
+    >>> window.extend([(1, "ab"), (2, "bc"), (2, "b"), (3, "abc")])
+    >>> window.items()
+    {'a': 1, 'b': 3, 'c': 2}
+    >>> [size for start, size in window.units()]
+    [2, 1]
+    """
+
+    kind = "time"
+
+    def __init__(
+        self,
+        length: str | timedelta,
+        *,
+        unit: str | timedelta = "1s",
+        timezone: str = "UTC",
+        clock: Callable[[], float] = system_time.time,
+    ) -> None:
+        super().__init__()
+        self.timezone = timezone
+        self.zone = time_zone(timezone)
+        self.unit = Duration.parse(unit, self.zone)
+        self.length = Duration.parse(length, self.zone).in_units_of(self.unit, "`window`")
+        self.clock = clock
+        self.late = 0
+        self.lateness = 0  # how long expired transactions are kept for reports that are held back
+        self._now = -NEVER
+        self._timeline = Timeline()
+        self._pending_times = array("q")
+        self._staged_times = memoryview(self._pending_times[:0])
+
+    def __repr__(self) -> str:
+        return f"<TimeWindow of {self.length}: {len(self):,} transactions>"
+
+    def add(self, items: Iterable[Item], time: Time | None = None) -> None:
+        """Add one transaction at `time`, a datetime or epoch seconds; by default, now."""
+        moment = moment_of(time, self.zone, self.clock())
+        held = self._pending.add(items)
+        self._pending_times.append(moment)
+        if held > PENDING_ITEMS:
+            self._flush()
+
+    def extend(self, transactions: Iterable[tuple[Time, Iterable[Item]]]) -> None:
+        """Add `(time, items)` pairs."""
+        for time, items in transactions:
+            self.add(items, time)
+
+    def advance(self, time: Time | None = None) -> None:
+        """Let time pass up to `time`, by default now, although no transaction came."""
+        self._flush()
+        self._now = max(self._now, moment_of(time, self.zone, self.clock()))
+
+    def units(self) -> list[tuple[datetime, int]]:
+        """The paper's TU-list: the start and the size of each unit of the window that holds transactions."""
+        self._flush()
+        if self.now is None:
+            return []
+        runs = self._timeline.runs(self.length.before(self.unit.next_multiple(self.now)))
+        sizes: Counter[int] = Counter()
+        for second, size in zip(runs[::3], runs[2::3], strict=True):
+            sizes[self.unit.floor(second)] += size
+        return [(as_datetime(start, self.zone), size) for start, size in sorted(sizes.items())]
+
+    @property
+    def now(self) -> int | None:
+        """The newest second that the window has seen."""
+        return None if self._now == -NEVER else self._now
+
+    def stage(self, batch: Batch) -> None:
+        super().stage(batch)
+        self._staged_times = batch.times_or(math.floor(self.clock()))
+
+    def admit(self, count: int) -> None:
+        self._timeline.note(self._staged_times[:count], self._total + 1)
+        self._staged_times = self._staged_times[count:]
+        self._now = max(self._now, self._timeline.newest)
+        self._timeline.expire(self._horizon())
+        super().admit(count)
+
+    def snapshot(self, end: int | None = None) -> Snapshot:
+        """The window that ends just before second `end`, by default with the newest unit."""
+        self._flush()
+        stored = self._store.transactions()
+        if self.now is None:
+            return Snapshot(stored, 0, 0, Extent(0, 0, 0, late=self.late))
+        end = self.unit.next_multiple(self.now) if end is None else end
+        start = self.length.before(end)
+        ranges, first, last = self._timeline.select(start, end)
+        if len(ranges) == 2:
+            low, high = ranges
+        else:
+            stored = gather(stored, ranges)
+            low, high = 0, stored.size
+        times = as_datetime(start, self.zone), as_datetime(end, self.zone)
+        return Snapshot(stored, low, high, Extent(first, last, high - low, *times, self.late))
+
+    def _take_pending(self) -> Batch:
+        times, self._pending_times = self._pending_times, array("q")
+        return Batch(self._pending.take(), memoryview(times))
+
+    def _horizon(self) -> int:
+        """No report can still need a transaction from before this second."""
+        return (
+            self._now + 1 - self.lateness - self.length.seconds - _CLOCK_CHANGE * bool(self.length.calendar)
+        )
+
+    def _live_ranges(self) -> memoryview:
+        return self._timeline.select(self._horizon(), NEVER)[0]
+
+    def _moved(self) -> None:
+        runs = self._timeline.runs(self._horizon())
+        self._timeline = Timeline()
+        self._timeline.restore(runs)
+
+    def _describe(self) -> tuple[dict[str, Any], list[memoryview]]:
+        description = {"length": str(self.length), "unit": str(self.unit), "timezone": self.timezone}
+        progress = {"now": self._now, "late": self.late, "lateness": self.lateness}
+        return {"settings": description, **progress}, [self._timeline.runs(self._horizon())]
+
+    def _resume(self, description: dict[str, Any], extras: list[memoryview]) -> None:
+        self._now, self.late = description["now"], description["late"]
+        self.lateness = max(self.lateness, description["lateness"])
+        self._timeline.restore(extras[0])

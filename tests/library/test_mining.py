@@ -1,0 +1,149 @@
+import gzip
+import random
+from itertools import islice
+
+import oracle
+import pytest
+from helpers import baskets, compiled_only, queries, shared
+from hypothesis import given, strategies as st
+
+import mfistream
+from mfistream import TransactionWindow
+from mfistream.errors import SettingError, TooManyResultsError
+
+
+def window_of(transactions):
+    window = TransactionWindow(None)
+    window.extend(transactions)
+    return window
+
+
+@given(st.lists(baskets, max_size=25), queries(), st.sampled_from(["search", "levelwise"]))
+def test_every_query_equals_brute_force(transactions, query, algorithm):
+    report = window_of(transactions).mine(**query, algorithm=algorithm)
+    expected = oracle.itemsets(transactions, **query)
+    assert sorted(report) == sorted(expected.items())
+    assert len(report) == len(expected)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_overlapping_patterns_equal_brute_force(seed):
+    chance = random.Random(seed)
+    patterns = [chance.sample("abcdefghijk", chance.randint(1, 4)) for _ in range(7)]
+    transactions = [[*chance.choice(patterns), *chance.choice(patterns)] for _ in range(chance.choice([30, 90, 700]))]
+    window = window_of(transactions)
+    for target in ("all", "closed", "maximal"):
+        for query in ({"support": 0.04}, {"support": 0.1, "max_size": 3}, {"top": 15, "min_size": 2}):
+            assert dict(window.mine(**query, target=target)) == oracle.itemsets(transactions, **query, target=target)
+
+
+@given(st.lists(baskets, max_size=20), queries(top=False), st.integers(1, 20))
+def test_top_needs_no_threshold_and_comes_in_order(transactions, query, top):
+    query = {name: value for name, value in query.items() if name not in ("support", "min_count")}
+    expected = oracle.itemsets(transactions, top=top, **query)
+    assert list(window_of(transactions).mine(top=top, **query)) == list(expected.items())
+
+
+@given(st.lists(baskets, max_size=15), st.sampled_from(["count", "size", "items"]))
+def test_sorting(transactions, order):
+    keys = {"count": lambda items, n: (-n, len(items)), "size": lambda items, n: len(items), "items": lambda *_: 0}
+    expected = sorted(oracle.counts(transactions).items(), key=lambda row: (keys[order](*row), oracle.itemset_order(row[0])))
+    assert list(window_of(transactions).mine(min_count=1, sort=order)) == expected
+
+
+@given(
+    st.lists(baskets, max_size=15),
+    queries(),
+    st.sampled_from([0, 0.5, 0.75, 1]),
+    st.sampled_from([0, 1, 1.25]),
+    st.sampled_from([(), ("a",), ("a", "b"), ("missing",)]),
+)
+def test_rules_equal_brute_force(transactions, query, confidence, lift, consequent):
+    report = window_of(transactions).mine(**query)
+    rules = list(report.rules(confidence, min_lift=lift, consequent=consequent))
+    expected = oracle.rules(transactions, oracle.itemsets(transactions, **query), confidence, lift, consequent)
+    assert sorted((rule[:2], rule[2:]) for rule in rules) == sorted(expected.items())
+    best = report.rules(confidence, min_lift=lift, consequent=consequent, top=3)
+    assert [rule.lift for rule in best] == sorted((rule.lift for rule in rules), reverse=True)[:3]
+
+
+def test_long_itemsets_cross_the_kernels_lanes():
+    chain = [list(range(length)) for length in range(1, 70)]
+    assert dict(window_of(chain).mine(min_count=1, target="closed")) == {tuple(row): 70 - len(row) for row in chain}
+    assert dict(window_of([*chain, [99]]).mine(min_count=2, target="maximal")) == {tuple(range(68)): 2}
+
+
+def test_a_long_basket_is_answered_at_once():
+    window = window_of([range(60), range(60), [100], [100]])
+    assert dict(window.mine(min_count=2, target="closed")) == {tuple(range(60)): 2, (100,): 2}
+    assert list(window.mine(top=2, min_size=30)) == [(tuple(range(30)), 2), ((*range(29), 30), 2)]
+    assert len(window.mine(min_count=2, max_size=2)) == 61 + 60 * 59 // 2
+    assert len(window.mine(min_count=2, min_size=59)) == 61
+    for algorithm in ("search", "levelwise"):
+        with pytest.raises(TooManyResultsError):
+            window.mine(min_count=2, algorithm=algorithm)
+
+
+def test_a_huge_itemset_is_refused_at_once_even_with_no_perfect_extension():
+    whole = list(range(40))
+    with pytest.raises(TooManyResultsError):
+        window_of([whole, *(whole[:gap] + whole[gap + 1 :] for gap in whole)]).mine(min_count=1)
+
+
+def test_the_limit_is_exact():
+    window = window_of(["abcd", "e"])
+    assert len(window.mine(min_count=1, max_itemsets=16)) == 16
+    with pytest.raises(TooManyResultsError):
+        window.mine(min_count=1, max_itemsets=15)
+
+
+@pytest.mark.parametrize(
+    "query",
+    [{}, {"support": 0}, {"support": 5}, {"support": "x"}, {"support": float("nan")}, {"min_count": 0}, {"top": 1.5}]
+    + [{"support": 0.1, "min_count": 2}, {"top": 1, "target": "open"}, {"top": 1, "min_size": 3, "max_size": 2}],
+)
+def test_bad_queries_are_refused(query):
+    with pytest.raises(SettingError):
+        window_of([]).mine(**query)
+
+
+@compiled_only
+@pytest.mark.parametrize(
+    ("name", "lines", "min_count", "expected"),
+    [
+        ("T5I4D1000K", 20_000, 20, (19_116, 9_174, 1_247)),
+        ("T15I6D200K", 20_000, 20, (186_192, 79_053, 15_159)),
+        ("T10I4D100K", 20_000, 20, (28_515, 18_666, 4_204)),
+        ("retail", 20_000, 20, (9_077, 8_956, 4_003)),
+        ("retail", 88_162, 9, (240_852, 189_077, 75_200)),
+        ("chess", 3_196, 1_918, (254_944, 98_392, 3_323)),
+        ("mushroom", 8_124, 813, (574_431, 4_885, 547)),
+    ],
+)
+def test_counts_on_public_data(name, lines, min_count, expected):
+    with gzip.open(shared(f"{name}.dat.gz"), "rt") as file:
+        transactions = [line.split() for line in islice(file, lines)]
+    window = window_of(transactions)
+    found = [window.mine(min_count=min_count, target=target, threads=3) for target in ("all", "closed", "maximal")]
+    assert tuple(map(len, found)) == expected
+    closed, sets = list(found[1]), list(map(set, transactions))
+    assert closed == list(window.mine(min_count=min_count, target="closed", threads=1))
+    for items, count in random.Random(0).sample(closed, 10):
+        assert count == sum(map(set(items).issubset, sets))
+    assert [count for _, count in window.mine(top=500)] == sorted((count for _, count in found[0]), reverse=True)[:500]
+
+
+@compiled_only
+def test_rules_agree_with_mlxtend_on_groceries():
+    from mlxtend.frequent_patterns import association_rules
+
+    window = TransactionWindow(None)
+    for batch in mfistream.read(shared("groceries.csv")):
+        window.feed(batch)
+    report = window.mine("0.5%")
+    theirs = association_rules(report.to_pandas(), num_itemsets=len(window), min_threshold=0.30001)
+    ours = report.rules(0.30001).to_pandas()
+    both = ours.merge(theirs, on=["antecedents", "consequents"])
+    assert len(both) == len(ours) == len(theirs) > 400
+    for measure in ("support", "confidence", "lift", "leverage", "conviction"):
+        assert list(both[f"{measure}_x"]) == pytest.approx(list(both[f"{measure}_y"]))

@@ -1,0 +1,227 @@
+import csv
+import io
+import json
+import random
+from datetime import UTC, datetime
+
+import pytest
+from helpers import cuts, parse
+from hypothesis import given, strategies as st
+
+from mfistream import MfistreamError
+from mfistream.errors import BadLineError, MisreadError
+
+words = st.text("abé7#@x", min_size=1, max_size=20).filter(lambda word: word != "#")
+cells = st.text('ab ,;"\n', min_size=1, max_size=6).map(str.strip).filter(bool)
+endings = st.sampled_from(["\n", "\r\n", "\r"])
+
+
+def as_sets(rows):
+    return [sorted(set(row)) for row in rows if row]
+
+
+@given(st.lists(st.lists(words, max_size=5)), endings, st.booleans(), cuts, st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]))
+def test_fimi_in_any_chunks(rows, ending, ends_line, places, encoding):
+    text = ending.join(" \t ".join(row) for row in rows) + ending * ends_line
+    assert parse(text.encode(encoding), places, encoding=encoding, input="fimi") == as_sets(rows)
+
+
+@given(st.lists(st.lists(cells, max_size=4)), endings, st.sampled_from(",;\t|"), cuts)
+def test_csv_in_any_chunks(rows, ending, separator, places):
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator, lineterminator=ending, quoting=csv.QUOTE_ALL).writerows(rows)
+    assert parse(text.getvalue(), places, input="csv", header=False) == as_sets(rows)
+
+
+@given(st.lists(st.lists(cells, max_size=4)), endings, cuts)
+def test_jsonl_in_any_chunks(rows, ending, places):
+    assert parse(ending.join(map(json.dumps, rows)), places, input="jsonl") == as_sets(rows)
+
+
+@pytest.mark.parametrize(
+    ("text", "settings", "expected"),
+    [
+        ("# note\n#\n#python #data\n", {}, [["#data", "#python"]]),
+        ("@CONVERTED_FROM_TEXT\n@ITEM=1=green apple\n1 2\n@me 1\n", {}, [["2", "green apple"], ["@me", "green apple"]]),
+        ("a\n\n \nb\n", {"keep_empty": True}, [["a"], [], [], ["b"]]),
+        ("a\xa0b \x01c\x7f\n\x1a", {}, [["a", "b", "c"]]),
+        ("a tmp1\ntmp2\n", {"exclude": ["tmp*"]}, [["a"], []]),
+        ("Milk MILK Tea\n", {"ignore_case": True, "exclude": ["TEA"]}, [["milk"]]),
+        ("1 1 2 5 9\n\n2 2 1 5\n", {"input": "ibm"}, [["5", "9"], ["5"]]),
+        ("7 1 1 5\n", {"input": "ibm", "time_column": "1"}, [(7, ["5"])]),
+        ("1 a\n\n2\n3 b\n", {"time_column": "1"}, [(1, ["a"]), (3, ["b"])]),
+        ("1970-01-01 00:01 a\n", {"time_column": "1,2"}, [(60, ["a"])]),
+        ("a,b,,\na,,,\n,,,\n", {"input": "csv"}, [["a", "b"], ["a"]]),
+        ('milk\n"a, b" ; "c"\nmilk;c\n', {"input": "csv"}, [["milk"], ["a, b", "c"], ["c", "milk"]]),
+        ("sep=;\na,b;c\n", {"input": "csv"}, [["a,b", "c"]]),
+        ("Item 1,Item 2\na,b\n", {"input": "csv", "header": True}, [["a", "b"]]),
+        ("1,a\n2,b\n3,c\n", {"input": "csv", "skip_columns": ["1"]}, [["a"], ["b"], ["c"]]),
+        ('id,things\n1,"a, b"\n', {"input": "csv", "item_column": "things", "item_separator": ","}, [["a", "b"]]),
+        ("A,B\na,b\nb,\n", {"input": "csv", "columns": ["*"]}, [["A=a", "B=b"], ["A=b"]]),
+        (",tea,jam\n0,TRUE,0\n1,1,yes\n", {"input": "csv", "one_hot": True}, [["tea"], ["jam", "tea"]]),
+        ('[1, 1.10, true, null, " a "]\n\n', {"input": "jsonl"}, [["1", "1.10", "a", "true"]]),
+        ('{"Cart":{"items":[{"id":1},{"id":2}]}}', {"input": "jsonl", "item_column": "cart.items.id"}, [["1", "2"]]),
+        ('{"a":{"b":1},"t":["x","y"]}\n{"t":[]}', {"input": "jsonl", "columns": ["a.b", "t"]}, [["a.b=1", "t=x", "t=y"]]),
+        ('{"a":{"b":1},"ts":5}', {"input": "jsonl", "columns": ["*"], "time_column": "ts"}, [(5, ["a.b=1"])]),
+        ('{"o":1,"p":"a"}\n{"o":1,"p":"b"}', {"input": "jsonl", "id_column": ["o"], "item_column": "p"}, [["a", "b"]]),
+    ],
+)
+def test_forms(text, settings, expected):
+    assert parse(text, **settings) == parse(text, range(len(text)), **settings) == expected
+
+
+SALES = [["Order", "Item", "Qty", "When"], ["1", "tea, green", "2", "2024-05-13 10:00"], ["1", "jam", "1", "2024-05-13 10:01"]]
+SALES += [["2", "jam", "-1", "2024-05-14 09:00"], ["2", "bun", "1.5", "2024-05-14 09:00"]]
+SALES_SETTINGS = {"input": "csv", "id_column": ["order"], "item_column": "ITEM", "time_column": "When", "where": ["Qty>0"]}
+
+
+def saved(rows, **dialect):
+    text = io.StringIO()
+    csv.writer(text, **dialect).writerows(rows)
+    return text.getvalue()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        saved(SALES),
+        "\ufeff" + saved(SALES, delimiter=";").replace("1.5", "1,5"),
+        saved(SALES, delimiter="\t", quoting=csv.QUOTE_ALL),
+        saved([["Sales, May"], [], ["Exported", "today"], *SALES]),
+        saved([[*row, "", ""] for row in [["Sales", "", "", ""], *SALES[:2], [""] * 4, *SALES[2:]]]),
+        saved([[f" {cell}\xa0" for cell in row] for row in SALES]),
+        saved([*SALES[:3], *SALES[:1], *SALES[3:]]) + "\x1a",
+        saved(SALES).replace("jam", "jam\x1f").replace('"tea', '\x01"tea'),
+        saved([SALES[0], SALES[1], SALES[3], SALES[4], SALES[2]]),
+        saved(SALES).replace("2024-05-13", "13/05/2024").replace("2024-05-14", "14/5/2024"),
+    ],
+)
+def test_a_sales_export_however_it_was_saved(text):
+    moments = [int(datetime(2024, 5, *at, tzinfo=UTC).timestamp()) for at in ((13, 10), (14, 9))]
+    expected = list(zip(moments, [["jam", "tea, green"], ["bun"]], strict=True))
+    assert parse(text, **SALES_SETTINGS) == parse(text, range(len(text)), **SALES_SETTINGS) == expected
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        *("2024-05-13T14:30:00Z", "2024-05-13 16:30:00.25+02:00", "2024/05/13 14:30", "2024-05-13 14:30:00 UTC"),
+        *("1715610600", "1715610600999", "1715610600.5", "13.05.2024 14:30", "5/13/24 2:30 PM", "13-May-2024 14:30"),
+        *("[13/May/2024:14:30:00 +0000]", "Mon, 13 May 2024 14:30:00 GMT", "May 13th, 2024 2:30 pm"),
+        *("Mon May 13 14:30:00 2024", "2024-05-13 14:30:00,123", "2024-5-13 14:30"),
+    ],
+)
+def test_spellings_of_a_time(spelling):
+    assert parse(json.dumps([spelling, "a"]), input="jsonl", time_column="1", item_column="2") == [(1715610600, ["a"])]
+
+
+@pytest.mark.parametrize(("text", "time_format"), [("40513", "excel"), ("20101201", "%Y%m%d"), ("01/12/2010", "%d/%m/%Y")])
+def test_a_time_with_two_readings_needs_its_format(text, time_format):
+    with pytest.raises(MisreadError, match="--time-format"):
+        parse(f"{text} a", time_column="1", on_error="skip")
+    assert parse(f"{text} a", time_column="1", time_format=time_format) == [(1291161600, ["a"])]
+
+
+def test_the_hour_that_a_clock_change_repeats():
+    text = "".join(f"2024-10-27T{time} a\n" for time in ("00:50", "01:10", "01:50", "01:10", "01:50", "02:10"))
+    moments = [moment for moment, _ in parse(text, time_column="1", timezone="Europe/London")]
+    assert [(moment - moments[0]) // 60 for moment in moments] == [0, 20, 60, 80, 120, 140]
+
+
+@pytest.mark.parametrize(
+    ("text", "settings", "advice"),
+    [
+        ("milk\nmilk,tea\n", {}, "line 2.*--input csv"),
+        ("whole milk\ttea\n", {}, "--input csv"),
+        ('{"a": 1}\n', {}, "--input jsonl"),
+        ("1 1 2 5 9\n2 2 1 5\n", {}, "--input ibm"),
+        (saved(SALES), {"input": "csv"}, "--id-column"),
+        ("Item 1,Item 2\na,b\nb\n", {"input": "csv"}, "--header"),
+        ("Sales report\na,b\nb\n", {"input": "csv"}, "title"),
+        ("T1,a,b\nT2,b\nT3,a\n", {"input": "csv"}, "--skip-columns"),
+        ("1,a\n1,b\n2,a\n", {"input": "csv"}, "--id-column"),
+        ("a, b\nc;d\ne;f\n", {"input": "csv"}, "--separator"),
+        (saved(SALES), {"input": "csv", "item_column": "Product"}, "no column 'Product'.*'Item'"),
+        ('{"a": 1}\n', {"input": "jsonl"}, "--columns"),
+        ('{"a": 1}\n', {"input": "jsonl", "columns": ["b"]}, "'b'.*'a'"),
+        ("[\n[1]\n]\n", {"input": "jsonl"}, "jq"),
+    ],
+)
+def test_a_probable_misreading_names_the_option(text, settings, advice):
+    for places in ((), range(len(text))):
+        with pytest.raises(MisreadError, match=advice):
+            parse(text, places, on_error="skip", **settings)
+
+
+@pytest.mark.parametrize(
+    ("good", "bad", "settings", "cause"),
+    [
+        (b"a", b"b \xe9", {}, "--encoding"),
+        (b"a", b"b\0", {}, "NUL"),
+        (b"a", b"x" * 4097, {}, "4 KiB"),
+        (b"a", b"x" * 4097, {"input": "csv"}, "4 KiB"),
+        (b"a", b'"b', {"input": "csv"}, "never closes"),
+        (b"a", b'"b"c', {"input": "csv"}, "quote"),
+        (b'["a"]', b'["b"', {"input": "jsonl"}, "JSON"),
+        (b'["a"]', b'[["b"]]', {"input": "jsonl"}, "array or an object"),
+        (b'["a"]', b"[" * 100_000, {"input": "jsonl"}, "JSON"),
+        (b"1 1 1 a", b"2 2 3 b", {"input": "ibm"}, "count"),
+        (b"5 a", b"soon b", {"time_column": "1"}, "'soon'"),
+        (b"1715610600 a", b"9715610600 b", {"time_column": "1"}, "ahead of the clock"),
+        (b"a,1", b'b,"1,234"', {"input": "csv", "item_column": "1", "where": ["2>0"]}, "'1,234'"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_a_bad_line_is_named_or_skipped(good, bad, settings, cause):
+    text = b"\n".join([good, bad, good])
+    for places in ((), (len(good), len(good) + 3, len(text) - 2)):
+        with pytest.raises(BadLineError, match=f"stdin, line 2: .*{cause}"):
+            parse(text, places, **settings)
+        assert parse(text, places, on_error="skip", **settings) == parse(good, **settings) * 2
+
+
+def test_an_id_that_returns_is_merged_or_refused():
+    settings = {"input": "csv", "id_column": ["id"], "item_column": "item"}
+    assert parse("id,item\n1,a\n2,b\n3,\n1,c\n", **settings) == [["a", "c"], ["b"]]
+    with pytest.raises(BadLineError, match=r"line 4.*sort"):
+        parse("id,item\n1,a\n2,b\n1,c\n", merge=False, **settings)
+
+
+def test_notices_come_once():
+    notices = []
+    parse("NULL Milk\nNA milk\nTea tea\n", range(30), notices=notices)
+    assert len(notices) == 2
+    assert "--exclude NULL" in notices[0]
+    assert "'Milk' and 'milk'" in notices[1]
+
+
+FUZZED = [
+    (b"# c\n@ITEM=1=a\n1 2 3\n", {}),
+    (b"1 1 2 5 9\n2 2 1 5\n", {"input": "ibm", "time_column": "2"}),
+    (b"2024-05-13 10:00 a b\n13/05/2024 11:00 c\n", {"time_column": "1,2", "keep_empty": True}),
+    (b'a,"b c"\nd,e\n', {"input": "csv", "keep_empty": True}),
+    (b"a\nb c\n".decode().encode("utf-16"), {"encoding": "utf-16"}),
+    (saved(SALES).encode(), SALES_SETTINGS),
+    (b"A,B\n1,0\nyes,no\n", {"input": "csv", "one_hot": True}),
+    (b"5,a,b\n6,c\n", {"input": "csv", "time_column": "1", "time_format": "excel"}),
+    (b'{"a":{"b":[1]},"t":5}\n{"a":2,"t":"May 1 2020"}\n', {"input": "jsonl", "columns": ["a.b", "*"], "time_column": "t"}),
+]
+
+
+@pytest.mark.parametrize(("seed_text", "settings"), FUZZED, ids=range(len(FUZZED)))
+def test_fuzzing_gives_a_result_or_a_clear_error_whatever_the_chunks(seed_text, settings):
+    def outcome(text, places, on_error):
+        try:
+            return parse(text, places, on_error=on_error, **settings)
+        except MfistreamError:
+            return "refused"
+
+    chance = random.Random(seed_text)
+    pieces = [b"", b'"', b"\n", b"\r", b",", b";", b" ", b"\0", b"\xff", b"9" * 30, b"-", b"[", b"{", b"#", b"@", b"e9", b"\x1a"]
+    for _ in range(150):
+        text = bytearray(seed_text * chance.randint(1, 2))
+        for _ in range(chance.randint(1, 5)):
+            at = chance.randrange(len(text) + 1)
+            text[at : at + chance.randint(0, 3)] = chance.choice(pieces)
+        on_error = chance.choice(["stop", "skip"])
+        assert outcome(bytes(text), (), on_error) == outcome(bytes(text), range(len(text)), on_error), bytes(text)
