@@ -25,7 +25,7 @@ _CORRELATION = 0.25
 _ENDLESS = 2**62
 # A few long, heavy patterns make most of the frequent itemsets, so their number would vary twofold by seed.
 # IBM's varies by 6%. So patterns' sizes, weights and confidences come from this one draw, which is like IBM's.
-_SHAPE_SEED = 0
+_SHAPE_SEED = 166
 
 
 @dataclass(frozen=True)

@@ -50,6 +50,7 @@ class CsvReader(RecordReader):
         self._shape: Shape | None = None
         self._width = 0
         self._sample: list[str] | None = []  # the first lines of data, until they have been judged
+        self._sampled_to = 0
 
     def read(self, block: Block) -> Iterator[Batch]:
         self.unfinished = None
@@ -57,8 +58,10 @@ class CsvReader(RecordReader):
         start = self._read_opening(lines, block.first_line)
         if self._shape is None:
             return
-        self._take_sample(lines[start : start + _SAMPLE_LINES])
-        self._separator = self._separator or next(filter(None, map(likeliest_separator, lines[start:])), None)
+        self._take_sample(lines[max(start, self._sampled_to - block.first_line) :][:_SAMPLE_LINES])
+        self._sampled_to = block.first_line + len(lines)  # an unfinished record comes again
+        if not self._separator and any(separator.encode() in block.text for separator in sniffing.SEPARATORS):
+            self._separator = likeliest_separator(lines[start:])
         while start < len(lines):
             start = yield from self._read_rows(lines, start, block, self._shape)
         yield from self.batches()
@@ -177,7 +180,7 @@ class CsvReader(RecordReader):
         return len(lines)
 
     def _try_header(self, line: str, number: int) -> None:
-        likeliest = self._separator or likeliest_separator(line)
+        likeliest = self._separator or likeliest_separator([line])
         for separator in [likeliest, *([] if self._separator else sniffing.SEPARATORS)]:
             cells = cells_of(line, separator)
             if self._named:
@@ -218,14 +221,14 @@ class CsvReader(RecordReader):
 
     def _take_sample(self, lines: list[str]) -> None:
         if self._sample is not None:
-            self._sample += [line[:10_000] for line in lines[: _SAMPLE_LINES - len(self._sample)]]
+            self._sample += [line[:-1][:10_000] + "\n" for line in lines[: _SAMPLE_LINES - len(self._sample)]]
             if len(self._sample) == _SAMPLE_LINES:
                 self._judge_sample()
                 self._sample = None
 
     def _judge_sample(self) -> None:
         lines, settings = self._sample or [], self.settings
-        separator = self._separator or next(filter(None, map(likeliest_separator, lines)), None)
+        separator = self._separator or likeliest_separator(lines)
         rows = [row for row in (cells_of(line, separator) for line in lines) if any(row)]
         if not (settings.separator or self._is_table) and (
             doubt := sniffing.doubt_separator(lines, separator)

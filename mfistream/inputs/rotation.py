@@ -21,7 +21,6 @@ class Sibling(NamedTuple):
 
     path: str
     inode: int
-    size: int
     beginning: str
     age: tuple[int, str] | None  # sorts the oldest first; None if its name is not a rotation's
 
@@ -46,7 +45,7 @@ def siblings_of(path: str) -> list[Sibling]:
             continue
         rotated = _ROTATED.fullmatch(suffix)
         age = (-int(rotated[1] or 0), suffix) if rotated else None
-        found.append(Sibling(other_path, source.status.st_ino, source.status.st_size, beginning, age))
+        found.append(Sibling(other_path, source.status.st_ino, beginning, age))
     return found
 
 

@@ -12,7 +12,7 @@ SEPARATORS = "\t;|,"  # on a tie the earlier wins: commas also turn up inside va
 
 Row = list[str]
 
-_QUOTED = re.compile(r'"[^"]*"')
+_QUOTED = re.compile(r'(?<![^\t;|, \n])"(?:[^"]|"")*+(?:"|\Z)')
 _NUMBER_OR_DATE = re.compile(r"[-+]?\d[\d.,:/ T+Z-]*")
 _ID = re.compile(r"(\D{0,12}?)(\d[\d.:/ TZ+-]*|[0-9a-f-]{32,36})")
 _HEADING = re.compile(
@@ -27,10 +27,20 @@ _TITLE = re.compile(
 )
 
 
-def likeliest_separator(line: str) -> str | None:
-    bare = _QUOTED.sub("", line).strip(" \t\n")
+def _unquoted(lines: list[str]) -> list[str]:
+    """The lines with a placeholder for each quoted cell."""
+    text = _QUOTED.sub(lambda cell: "x" + "\nx" * cell[0].count("\n"), "".join(lines))
+    return [line.strip(" \t") for line in text.split("\n")]
+
+
+def _commonest_separator(bare: str) -> str | None:
     best = max(SEPARATORS, key=bare.count)
     return best if best in bare else None
+
+
+def likeliest_separator(lines: list[str]) -> str | None:
+    """The commonest separator in the first line that has any."""
+    return next(filter(None, map(_commonest_separator, _unquoted(lines))), None)
 
 
 def cells_of(line: str, separator: str | None) -> Row:
@@ -59,10 +69,10 @@ def is_title(row: Row) -> bool:
 
 
 def doubt_separator(lines: list[str], separator: str | None) -> str | None:
-    votes = Counter(map(likeliest_separator, lines))
+    bare = _unquoted(lines)
+    votes = Counter(map(_commonest_separator, bare))
     votes.pop(None, None)
     for other, count in votes.most_common(1):
-        bare = [_QUOTED.sub("", line) for line in lines]
         if other != separator and count > sum(str(separator) in line for line in bare):
             return f"the first lines are split by {separator!r} but most by {other!r}; say which with --separator"
     return None

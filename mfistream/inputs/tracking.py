@@ -118,9 +118,10 @@ class TrackingFeed(Feed):
                 return
             with reading(path):
                 siblings = siblings_of(path)
-            yield from self._read_stragglers(siblings)
+            unread = yield from self._read_stragglers(siblings)
             if place:
-                place = yield from self._read_rotated(place, path, current, siblings)
+                place = yield from self._read_rotated(place, path, current, unread)
+                place.siblings = [sibling.beginning for sibling in siblings]
             if current:
                 if not (place and place.lines.offset):
                     place = self._known_as(current) or place or Place(path, self.formats[path], self.context)
@@ -136,7 +137,7 @@ class TrackingFeed(Feed):
 
     def _read_rotated(
         self, place: Place, path: str, current: Source | None, siblings: list[Sibling]
-    ) -> Generator[Batch | Mark, None, Place | None]:
+    ) -> Generator[Batch | Mark, None, Place]:
         """Finish the files that went by this name before the current one; return the current one's place."""
         found = successor(place, current, siblings)
         if found is not None and found is current:
@@ -162,19 +163,19 @@ class TrackingFeed(Feed):
                     fresh = self._places[fresh.path] = known
             fresh.inode = later[0].inode
             return (yield from self._read_rotated(fresh, path, current, later))
-        fresh.siblings = [sibling.beginning for sibling in siblings]
         return fresh
 
-    def _read_stragglers(self, siblings: list[Sibling]) -> Iterator[Batch | Mark]:
-        """A writer may go on with a renamed file until it is told to reopen its log."""
+    def _read_stragglers(self, siblings: list[Sibling]) -> Generator[Batch | Mark, None, list[Sibling]]:
+        """A writer may go on with a renamed file until it is told to reopen. Return the other siblings."""
+        retired, others = {place.inode: place for place in self._retired if place.lines.offset}, []
         for sibling in siblings:
-            for place in self._retired:
-                if place.inode == sibling.inode and (
-                    not place.read_through or sibling.size > place.read_through[1]
-                ):
-                    with closing(Source(sibling.path)) as source:
-                        if place.lines.offset and place.is_start_of(source):
-                            yield from self._read_rest(place, source, complete=True)
+            if place := retired.get(sibling.inode):
+                with closing(Source(sibling.path)) as source:
+                    if place.is_start_of(source):
+                        yield from self._read_rest(place, source, complete=True)
+                        continue
+            others.append(sibling)
+        return others
 
     def _known_as(self, source: Source) -> Place | None:
         """The place of this very file, if it was read under another name."""
@@ -213,6 +214,9 @@ class TrackingFeed(Feed):
         if place.read_through != signature(source):
             if place is not self._open:
                 yield from self._move_on(place)
+            for other in self._retired:
+                if other is not place and other.inode == source.status.st_ino:
+                    other.inode = 0  # its file is gone, and the inode has been reused
             place.attach(source)
             self._open = place
             yield from self.read(place, source, complete=False)

@@ -61,7 +61,11 @@ def test_the_factor_is_the_papers():
     assert controller.factor == pytest.approx(math.sin(math.radians(30)))
 
 
-@given(st.lists(baskets, min_size=1, max_size=60), st.lists(st.sampled_from([0, 0.1, 0.9]), min_size=1), st.sampled_from([None, 3]))
+@given(
+    st.lists(baskets, min_size=1, max_size=60),
+    st.lists(st.sampled_from([0, 0.1, 0.9]), min_size=1),
+    st.sampled_from([None, 3]),
+)
 def test_every_report_is_exact_for_the_window_that_it_names(transactions, pressures, every):
     controller = Controller(memory=lambda: pressures[window.total % len(pressures)])
     window = AdaptiveWindow(12, controller, min_size=4, max_size=20, basic_windows=4)

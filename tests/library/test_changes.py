@@ -11,7 +11,9 @@ from mfistream.mining import changes
 
 def check_replay(transactions, new_window, query, full=None, **schedule):
     """Replaying the changes rebuilds each full report."""
-    full = full or {report.number: report for report in reports(transactions, new_window(), Query(**query), **schedule)}
+    full = full or {
+        report.number: report for report in reports(transactions, new_window(), Query(**query), **schedule)
+    }
     found = reports(transactions, new_window(), Query(**query), changes=True, **schedule)
     by_number, before = {report.number: report for report in found}, {}
     for number, report in full.items():
@@ -29,7 +31,12 @@ def check_replay(transactions, new_window, query, full=None, **schedule):
 
 
 @given(
-    st.lists(baskets, max_size=40), queries(), st.none() | st.integers(1, 16), st.integers(1, 4), st.booleans(), st.booleans()
+    st.lists(baskets, max_size=40),
+    queries(),
+    st.none() | st.integers(1, 16),
+    st.integers(1, 4),
+    st.booleans(),
+    st.booleans(),
 )
 def test_changes_of_a_transaction_window(transactions, query, size, every, partial, one_by_one):
     class OneByOne(list):
@@ -42,7 +49,9 @@ def test_changes_of_a_transaction_window(transactions, query, size, every, parti
 
 
 @given(
-    st.lists(st.tuples(st.integers(-1, 3), baskets), max_size=40), queries(), st.sampled_from([1, 3, "1s", "2s"])
+    st.lists(st.tuples(st.integers(-1, 3), baskets), max_size=40),
+    queries(),
+    st.sampled_from([1, 3, "1s", "2s"]),
 )
 def test_changes_of_a_time_window(steps, query, every):
     time, transactions = 100, []
@@ -61,7 +70,9 @@ def test_following_does_not_mine_afresh_and_the_ring_wraps(target, size, monkeyp
     query = {"min_count": 3, "target": target}
     full = {r.number: r for r in reports(transactions, TransactionWindow(size), Query(**query), every=50)}
     minings = []
-    monkeypatch.setattr(changes, "find_itemsets", lambda *given, real=changes.find_itemsets: minings.append(1) or real(*given))
+    monkeypatch.setattr(
+        changes, "find_itemsets", lambda *given, real=changes.find_itemsets: minings.append(1) or real(*given)
+    )
     assert len(list(check_replay(transactions, lambda: TransactionWindow(size), query, full, every=50))) == 15
     assert len(minings) == 1
 
@@ -76,8 +87,16 @@ def test_changes_on_quest_data(target):
 
 def test_changes_count_from_the_last_report_that_was_not_withheld():
     transactions = ["a", "abcde", "b", "b"]
-    found = list(reports(transactions, TransactionWindow(1), Query(min_count=1, max_itemsets=10), every=1, changes=True))
-    assert [(report.number, report.withheld is not None) for report in found] == [(1, False), (2, True), (3, False)]
+    found = list(
+        reports(
+            transactions, TransactionWindow(1), Query(min_count=1, max_itemsets=10), every=1, changes=True
+        )
+    )
+    assert [(report.number, report.withheld is not None) for report in found] == [
+        (1, False),
+        (2, True),
+        (3, False),
+    ]
     assert list(found[2]) == [("-", ("a",), 0), ("+", ("b",), 1)]
 
 
@@ -85,5 +104,9 @@ def test_a_long_basket_does_not_trap_the_search():
     transactions = [["x"]] * 40 + [list(range(60))] * 2
     found = list(reports(transactions, TransactionWindow(40), Query(min_count=2), every=1, changes=True))
     assert found[-1].withheld
-    found = list(reports(transactions, TransactionWindow(40), Query(min_count=2, target="closed"), every=1, changes=True))
+    found = list(
+        reports(
+            transactions, TransactionWindow(40), Query(min_count=2, target="closed"), every=1, changes=True
+        )
+    )
     assert found[-1].entered == [(tuple(range(60)), 2)]

@@ -30,11 +30,15 @@ def test_every_query_equals_brute_force(transactions, query, algorithm):
 def test_overlapping_patterns_equal_brute_force(seed):
     chance = random.Random(seed)
     patterns = [chance.sample("abcdefghijk", chance.randint(1, 4)) for _ in range(7)]
-    transactions = [[*chance.choice(patterns), *chance.choice(patterns)] for _ in range(chance.choice([30, 90, 700]))]
+    transactions = [
+        [*chance.choice(patterns), *chance.choice(patterns)] for _ in range(chance.choice([30, 90, 700]))
+    ]
     window = window_of(transactions)
     for target in ("all", "closed", "maximal"):
         for query in ({"support": 0.04}, {"support": 0.1, "max_size": 3}, {"top": 15, "min_size": 2}):
-            assert dict(window.mine(**query, target=target)) == oracle.itemsets(transactions, **query, target=target)
+            assert dict(window.mine(**query, target=target)) == oracle.itemsets(
+                transactions, **query, target=target
+            )
 
 
 @given(st.lists(baskets, max_size=20), queries(top=False), st.integers(1, 20))
@@ -46,8 +50,14 @@ def test_top_needs_no_threshold_and_comes_in_order(transactions, query, top):
 
 @given(st.lists(baskets, max_size=15), st.sampled_from(["count", "size", "items"]))
 def test_sorting(transactions, order):
-    keys = {"count": lambda items, n: (-n, len(items)), "size": lambda items, n: len(items), "items": lambda *_: 0}
-    expected = sorted(oracle.counts(transactions).items(), key=lambda row: (keys[order](*row), oracle.itemset_order(row[0])))
+    keys = {
+        "count": lambda items, n: (-n, len(items)),
+        "size": lambda items, n: len(items),
+        "items": lambda *_: 0,
+    }
+    expected = sorted(
+        oracle.counts(transactions).items(), key=lambda row: (keys[order](*row), oracle.itemset_order(row[0]))
+    )
     assert list(window_of(transactions).mine(min_count=1, sort=order)) == expected
 
 
@@ -61,7 +71,9 @@ def test_sorting(transactions, order):
 def test_rules_equal_brute_force(transactions, query, confidence, lift, consequent):
     report = window_of(transactions).mine(**query)
     rules = list(report.rules(confidence, min_lift=lift, consequent=consequent))
-    expected = oracle.rules(transactions, oracle.itemsets(transactions, **query), confidence, lift, consequent)
+    expected = oracle.rules(
+        transactions, oracle.itemsets(transactions, **query), confidence, lift, consequent
+    )
     assert sorted((rule[:2], rule[2:]) for rule in rules) == sorted(expected.items())
     best = report.rules(confidence, min_lift=lift, consequent=consequent, top=3)
     assert [rule.lift for rule in best] == sorted((rule.lift for rule in rules), reverse=True)[:3]
@@ -69,7 +81,9 @@ def test_rules_equal_brute_force(transactions, query, confidence, lift, conseque
 
 def test_long_itemsets_cross_the_kernels_lanes():
     chain = [list(range(length)) for length in range(1, 70)]
-    assert dict(window_of(chain).mine(min_count=1, target="closed")) == {tuple(row): 70 - len(row) for row in chain}
+    assert dict(window_of(chain).mine(min_count=1, target="closed")) == {
+        tuple(row): 70 - len(row) for row in chain
+    }
     assert dict(window_of([*chain, [99]]).mine(min_count=2, target="maximal")) == {tuple(range(68)): 2}
 
 
@@ -99,8 +113,20 @@ def test_the_limit_is_exact():
 
 @pytest.mark.parametrize(
     "query",
-    [{}, {"support": 0}, {"support": 5}, {"support": "x"}, {"support": float("nan")}, {"min_count": 0}, {"top": 1.5}]
-    + [{"support": 0.1, "min_count": 2}, {"top": 1, "target": "open"}, {"top": 1, "min_size": 3, "max_size": 2}],
+    [
+        {},
+        {"support": 0},
+        {"support": 5},
+        {"support": "x"},
+        {"support": float("nan")},
+        {"min_count": 0},
+        {"top": 1.5},
+    ]
+    + [
+        {"support": 0.1, "min_count": 2},
+        {"top": 1, "target": "open"},
+        {"top": 1, "min_size": 3, "max_size": 2},
+    ],
 )
 def test_bad_queries_are_refused(query):
     with pytest.raises(SettingError):
@@ -124,13 +150,17 @@ def test_counts_on_public_data(name, lines, min_count, expected):
     with gzip.open(shared(f"{name}.dat.gz"), "rt") as file:
         transactions = [line.split() for line in islice(file, lines)]
     window = window_of(transactions)
-    found = [window.mine(min_count=min_count, target=target, threads=3) for target in ("all", "closed", "maximal")]
+    found = [
+        window.mine(min_count=min_count, target=target, threads=3) for target in ("all", "closed", "maximal")
+    ]
     assert tuple(map(len, found)) == expected
     closed, sets = list(found[1]), list(map(set, transactions))
     assert closed == list(window.mine(min_count=min_count, target="closed", threads=1))
     for items, count in random.Random(0).sample(closed, 10):
         assert count == sum(map(set(items).issubset, sets))
-    assert [count for _, count in window.mine(top=500)] == sorted((count for _, count in found[0]), reverse=True)[:500]
+    assert [count for _, count in window.mine(top=500)] == sorted(
+        (count for _, count in found[0]), reverse=True
+    )[:500]
 
 
 @compiled_only

@@ -9,14 +9,16 @@ from mfistream.quest import Quest
 
 def test_a_seed_fixes_the_bytes_on_every_build():
     text = b"".join(chunk for chunk, _ in Quest.named("T5.I4.D300").chunks())
-    assert hashlib.sha256(text).hexdigest()[:16] == "HASH"
+    assert hashlib.sha256(text).hexdigest()[:16] == "3281f93855da9b97"
     assert text == b"".join(chunk for chunk, _ in Quest.named("T5I4D300").chunks(most_lines=7))
     assert list(generate("D300", seed=2)) != list(generate("D300"))
 
 
 @compiled_only
 @pytest.mark.parametrize("seed", [1, 2, 3])
-@pytest.mark.parametrize(("name", "length", "items", "itemsets"), [("T5.I4", 5.9, 840, 19_200), ("T15.I6", 15.0, 880, 186_000)])
+@pytest.mark.parametrize(
+    ("name", "length", "items", "itemsets"), [("T5.I4", 5.9, 840, 19_200), ("T15.I6", 15.0, 880, 186_000)]
+)
 def test_the_shape_is_ibms(name, length, items, itemsets, seed):
     transactions = list(generate(f"{name}.D20K", seed=seed))
     window = TransactionWindow(None)

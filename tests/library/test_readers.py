@@ -20,7 +20,13 @@ def as_sets(rows):
     return [sorted(set(row)) for row in rows if row]
 
 
-@given(st.lists(st.lists(words, max_size=5)), endings, st.booleans(), cuts, st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]))
+@given(
+    st.lists(st.lists(words, max_size=5)),
+    endings,
+    st.booleans(),
+    cuts,
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
+)
 def test_fimi_in_any_chunks(rows, ending, ends_line, places, encoding):
     text = ending.join(" \t ".join(row) for row in rows) + ending * ends_line
     assert parse(text.encode(encoding), places, encoding=encoding, input="fimi") == as_sets(rows)
@@ -42,7 +48,11 @@ def test_jsonl_in_any_chunks(rows, ending, places):
     ("text", "settings", "expected"),
     [
         ("# note\n#\n#python #data\n", {}, [["#data", "#python"]]),
-        ("@CONVERTED_FROM_TEXT\n@ITEM=1=green apple\n1 2\n@me 1\n", {}, [["2", "green apple"], ["@me", "green apple"]]),
+        (
+            "@CONVERTED_FROM_TEXT\n@ITEM=1=green apple\n1 2\n@me 1\n",
+            {},
+            [["2", "green apple"], ["@me", "green apple"]],
+        ),
         ("a\n\n \nb\n", {"keep_empty": True}, [["a"], [], [], ["b"]]),
         ("a\xa0b \x01c\x7f\n\x1a", {}, [["a", "b", "c"]]),
         ("a tmp1\ntmp2\n", {"exclude": ["tmp*"]}, [["a"], []]),
@@ -56,23 +66,49 @@ def test_jsonl_in_any_chunks(rows, ending, places):
         ("sep=;\na,b;c\n", {"input": "csv"}, [["a,b", "c"]]),
         ("Item 1,Item 2\na,b\n", {"input": "csv", "header": True}, [["a", "b"]]),
         ("1,a\n2,b\n3,c\n", {"input": "csv", "skip_columns": ["1"]}, [["a"], ["b"], ["c"]]),
-        ('id,things\n1,"a, b"\n', {"input": "csv", "item_column": "things", "item_separator": ","}, [["a", "b"]]),
+        (
+            'id,things\n1,"a, b"\n',
+            {"input": "csv", "item_column": "things", "item_separator": ","},
+            [["a", "b"]],
+        ),
         ("A,B\na,b\nb,\n", {"input": "csv", "columns": ["*"]}, [["A=a", "B=b"], ["A=b"]]),
         (",tea,jam\n0,TRUE,0\n1,1,yes\n", {"input": "csv", "one_hot": True}, [["tea"], ["jam", "tea"]]),
         ('[1, 1.10, true, null, " a "]\n\n', {"input": "jsonl"}, [["1", "1.10", "a", "true"]]),
-        ('{"Cart":{"items":[{"id":1},{"id":2}]}}', {"input": "jsonl", "item_column": "cart.items.id"}, [["1", "2"]]),
-        ('{"a":{"b":1},"t":["x","y"]}\n{"t":[]}', {"input": "jsonl", "columns": ["a.b", "t"]}, [["a.b=1", "t=x", "t=y"]]),
+        (
+            '{"Cart":{"items":[{"id":1},{"id":2}]}}',
+            {"input": "jsonl", "item_column": "cart.items.id"},
+            [["1", "2"]],
+        ),
+        (
+            '{"a":{"b":1},"t":["x","y"]}\n{"t":[]}',
+            {"input": "jsonl", "columns": ["a.b", "t"]},
+            [["a.b=1", "t=x", "t=y"]],
+        ),
         ('{"a":{"b":1},"ts":5}', {"input": "jsonl", "columns": ["*"], "time_column": "ts"}, [(5, ["a.b=1"])]),
-        ('{"o":1,"p":"a"}\n{"o":1,"p":"b"}', {"input": "jsonl", "id_column": ["o"], "item_column": "p"}, [["a", "b"]]),
+        (
+            '{"o":1,"p":"a"}\n{"o":1,"p":"b"}',
+            {"input": "jsonl", "id_column": ["o"], "item_column": "p"},
+            [["a", "b"]],
+        ),
     ],
 )
 def test_forms(text, settings, expected):
     assert parse(text, **settings) == parse(text, range(len(text)), **settings) == expected
 
 
-SALES = [["Order", "Item", "Qty", "When"], ["1", "tea, green", "2", "2024-05-13 10:00"], ["1", "jam", "1", "2024-05-13 10:01"]]
+SALES = [
+    ["Order", "Item", "Qty", "When"],
+    ["1", "tea, green", "2", "2024-05-13 10:00"],
+    ["1", "jam", "1", "2024-05-13 10:01"],
+]
 SALES += [["2", "jam", "-1", "2024-05-14 09:00"], ["2", "bun", "1.5", "2024-05-14 09:00"]]
-SALES_SETTINGS = {"input": "csv", "id_column": ["order"], "item_column": "ITEM", "time_column": "When", "where": ["Qty>0"]}
+SALES_SETTINGS = {
+    "input": "csv",
+    "id_column": ["order"],
+    "item_column": "ITEM",
+    "time_column": "When",
+    "where": ["Qty>0"],
+}
 
 
 def saved(rows, **dialect):
@@ -105,17 +141,33 @@ def test_a_sales_export_however_it_was_saved(text):
 @pytest.mark.parametrize(
     "spelling",
     [
-        *("2024-05-13T14:30:00Z", "2024-05-13 16:30:00.25+02:00", "2024/05/13 14:30", "2024-05-13 14:30:00 UTC"),
-        *("1715610600", "1715610600999", "1715610600.5", "13.05.2024 14:30", "5/13/24 2:30 PM", "13-May-2024 14:30"),
+        *(
+            "2024-05-13T14:30:00Z",
+            "2024-05-13 16:30:00.25+02:00",
+            "2024/05/13 14:30",
+            "2024-05-13 14:30:00 UTC",
+        ),
+        *(
+            "1715610600",
+            "1715610600999",
+            "1715610600.5",
+            "13.05.2024 14:30",
+            "5/13/24 2:30 PM",
+            "13-May-2024 14:30",
+        ),
         *("[13/May/2024:14:30:00 +0000]", "Mon, 13 May 2024 14:30:00 GMT", "May 13th, 2024 2:30 pm"),
         *("Mon May 13 14:30:00 2024", "2024-05-13 14:30:00,123", "2024-5-13 14:30"),
     ],
 )
 def test_spellings_of_a_time(spelling):
-    assert parse(json.dumps([spelling, "a"]), input="jsonl", time_column="1", item_column="2") == [(1715610600, ["a"])]
+    assert parse(json.dumps([spelling, "a"]), input="jsonl", time_column="1", item_column="2") == [
+        (1715610600, ["a"])
+    ]
 
 
-@pytest.mark.parametrize(("text", "time_format"), [("40513", "excel"), ("20101201", "%Y%m%d"), ("01/12/2010", "%d/%m/%Y")])
+@pytest.mark.parametrize(
+    ("text", "time_format"), [("40513", "excel"), ("20101201", "%Y%m%d"), ("01/12/2010", "%d/%m/%Y")]
+)
 def test_a_time_with_two_readings_needs_its_format(text, time_format):
     with pytest.raises(MisreadError, match="--time-format"):
         parse(f"{text} a", time_column="1", on_error="skip")
@@ -123,7 +175,9 @@ def test_a_time_with_two_readings_needs_its_format(text, time_format):
 
 
 def test_the_hour_that_a_clock_change_repeats():
-    text = "".join(f"2024-10-27T{time} a\n" for time in ("00:50", "01:10", "01:50", "01:10", "01:50", "02:10"))
+    text = "".join(
+        f"2024-10-27T{time} a\n" for time in ("00:50", "01:10", "01:50", "01:10", "01:50", "02:10")
+    )
     moments = [moment for moment, _ in parse(text, time_column="1", timezone="Europe/London")]
     assert [(moment - moments[0]) // 60 for moment in moments] == [0, 20, 60, 80, 120, 140]
 
@@ -204,7 +258,10 @@ FUZZED = [
     (saved(SALES).encode(), SALES_SETTINGS),
     (b"A,B\n1,0\nyes,no\n", {"input": "csv", "one_hot": True}),
     (b"5,a,b\n6,c\n", {"input": "csv", "time_column": "1", "time_format": "excel"}),
-    (b'{"a":{"b":[1]},"t":5}\n{"a":2,"t":"May 1 2020"}\n', {"input": "jsonl", "columns": ["a.b", "*"], "time_column": "t"}),
+    (
+        b'{"a":{"b":[1]},"t":5}\n{"a":2,"t":"May 1 2020"}\n',
+        {"input": "jsonl", "columns": ["a.b", "*"], "time_column": "t"},
+    ),
 ]
 
 
@@ -217,11 +274,31 @@ def test_fuzzing_gives_a_result_or_a_clear_error_whatever_the_chunks(seed_text, 
             return "refused"
 
     chance = random.Random(seed_text)
-    pieces = [b"", b'"', b"\n", b"\r", b",", b";", b" ", b"\0", b"\xff", b"9" * 30, b"-", b"[", b"{", b"#", b"@", b"e9", b"\x1a"]
+    pieces = [
+        b"",
+        b'"',
+        b"\n",
+        b"\r",
+        b",",
+        b";",
+        b" ",
+        b"\0",
+        b"\xff",
+        b"9" * 30,
+        b"-",
+        b"[",
+        b"{",
+        b"#",
+        b"@",
+        b"e9",
+        b"\x1a",
+    ]
     for _ in range(150):
         text = bytearray(seed_text * chance.randint(1, 2))
         for _ in range(chance.randint(1, 5)):
             at = chance.randrange(len(text) + 1)
             text[at : at + chance.randint(0, 3)] = chance.choice(pieces)
         on_error = chance.choice(["stop", "skip"])
-        assert outcome(bytes(text), (), on_error) == outcome(bytes(text), range(len(text)), on_error), bytes(text)
+        assert outcome(bytes(text), (), on_error) == outcome(bytes(text), range(len(text)), on_error), bytes(
+            text
+        )

@@ -68,13 +68,24 @@ def expected_reports(transactions, length, every, lateness):
         late += any(start <= time < end for start, end, _ in passed)
     newest = max(time for time, _ in transactions)
     report_up_to(newest, transactions)
-    return [*found, (newest + 1 - length, newest + 1, within(transactions, newest + 1 - length, newest + 1), late)]
+    return [
+        *found,
+        (newest + 1 - length, newest + 1, within(transactions, newest + 1 - length, newest + 1), late),
+    ]
 
 
-@given(timed((0, 1, 1, 2, 5, 40, -1, -3, -20)), st.integers(1, 8), st.integers(1, 5), st.sampled_from([0, 0, 2, 7]), st.booleans())
+@given(
+    timed((0, 1, 1, 2, 5, 40, -1, -3, -20)),
+    st.integers(1, 8),
+    st.integers(1, 5),
+    st.sampled_from([0, 0, 2, 7]),
+    st.booleans(),
+)
 def test_scheduled_reports_with_gaps_ties_and_disorder(transactions, length, every, lateness, lazily):
     options = {"every": f"{every}s", "lateness": f"{lateness}s", "timed": True, "notify": lambda _: None}
-    found = reports(iter(transactions) if lazily else transactions, TimeWindow(f"{length}s"), Query(0.4), **options)
+    found = reports(
+        iter(transactions) if lazily else transactions, TimeWindow(f"{length}s"), Query(0.4), **options
+    )
     expected = expected_reports(transactions, length, every, lateness)
     assert [(*span_of(report), dict(report), report.window.late) for report in found] == [
         (start, end, oracle.itemsets(held, 0.4), late) for start, end, held, late in expected
@@ -82,13 +93,19 @@ def test_scheduled_reports_with_gaps_ties_and_disorder(transactions, length, eve
 
 
 def test_a_gap_of_decades_is_passed_at_once():
-    found = list(reports([(0, "a"), (10**9, "b")], TimeWindow("2s"), Query(min_count=1), every="1s", timed=True))
+    found = list(
+        reports([(0, "a"), (10**9, "b")], TimeWindow("2s"), Query(min_count=1), every="1s", timed=True)
+    )
     assert [len(report) for report in found] == [1, 0, 1]
 
 
 @pytest.mark.parametrize(
     ("zone", "day", "hours"),
-    [("Europe/London", (2024, 3, 31), 23), ("Europe/London", (2024, 10, 27), 25), ("America/Havana", (2024, 3, 10), 23)],
+    [
+        ("Europe/London", (2024, 3, 31), 23),
+        ("Europe/London", (2024, 10, 27), 25),
+        ("America/Havana", (2024, 3, 10), 23),
+    ],
 )
 def test_days_follow_the_calendar_through_a_clock_change(zone, day, hours):
     start = (datetime(*day, tzinfo=ZoneInfo(zone)) - timedelta(days=1)).astimezone(UTC)
@@ -110,7 +127,9 @@ def test_a_transaction_window_reports_by_event_time():
 
 
 def test_a_time_window_reports_by_count_once_it_has_filled():
-    found = reports([(time, "a") for time in range(9)], TimeWindow("5s"), Query(min_count=1), every=2, timed=True)
+    found = reports(
+        [(time, "a") for time in range(9)], TimeWindow("5s"), Query(min_count=1), every=2, timed=True
+    )
     assert [report.window[:2] for report in found] == [(2, 6), (4, 8), (5, 9)]
 
 
@@ -125,7 +144,9 @@ def test_a_time_far_ahead_is_refused():
 class Clocked:
     def __init__(self, **options):
         self.now = 100.0
-        self.stream = Stream(TimeWindow("10s", clock=self.clock), Query(min_count=1), every="5s", clock=self.clock, **options)
+        self.stream = Stream(
+            TimeWindow("10s", clock=self.clock), Query(min_count=1), every="5s", clock=self.clock, **options
+        )
 
     def clock(self):
         return self.now

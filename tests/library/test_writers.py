@@ -11,7 +11,9 @@ from hypothesis import given, strategies as st
 from mfistream import TransactionWindow
 from mfistream.outputs.writer import writer_for
 
-awkward = st.sampled_from(["#", "+", "=>", "a b", 'q"', "\x1b[31m", "=1+1", "x;=1", "[b]", "\\", "日本", "\u2028", "y" * 300, "7"])
+awkward = st.sampled_from(
+    ["#", "+", "=>", "a b", 'q"', "\x1b[31m", "=1+1", "x;=1", "[b]", "\\", "日本", "\u2028", "y" * 300, "7"]
+)
 
 
 def rendered(report, name):
@@ -30,7 +32,9 @@ def parse_fimi(text):
 PARSERS = {
     "fimi": parse_fimi,
     "jsonl": lambda text: ((tuple(row["items"]), row["count"]) for row in json.loads(text)["itemsets"]),
-    "csv": lambda text: ((tuple(json.loads(row["items"])), int(row["count"])) for row in csv.DictReader(io.StringIO(text))),
+    "csv": lambda text: (
+        (tuple(json.loads(row["items"])), int(row["count"])) for row in csv.DictReader(io.StringIO(text))
+    ),
 }
 
 
@@ -50,7 +54,9 @@ def test_any_items_survive_each_format(transactions, name):
 @pytest.mark.parametrize("name", list(PARSERS))
 def test_large_families_span_chunks(name):
     transactions = [[f"item{number:020}" for number in range(12)], ["item", "z"]]
-    assert sorted(PARSERS[name](rendered(mined(transactions, min_count=1), name))) == sorted(oracle.counts(transactions).items())
+    assert sorted(PARSERS[name](rendered(mined(transactions, min_count=1), name))) == sorted(
+        oracle.counts(transactions).items()
+    )
 
 
 @given(st.lists(baskets, max_size=12))
@@ -65,7 +71,10 @@ def test_printed_measures_are_the_librarys(transactions):
 def test_rules_in_each_format():
     rules = mined(["ab", "ab", "ab", "a", "c"], min_count=3).rules(0.75, consequent="b")
     header = "# report=1 first=1 last=5 size=5 min_count=3\n"
-    assert rendered(rules, "fimi") == header + "a => b (3) support=0.6 confidence=0.75 lift=1.25 leverage=0.12 conviction=1.6\n\n"
+    assert (
+        rendered(rules, "fimi")
+        == header + "a => b (3) support=0.6 confidence=0.75 lift=1.25 leverage=0.12 conviction=1.6\n\n"
+    )
     assert rendered(rules, "spmf") == header + "a ==> b #SUP: 3 #CONF: 0.75 #LIFT: 1.25\n\n"
     assert rendered(rules, "csv").splitlines()[1] == '1,1,5,5,3,"[""a""]","[""b""]",3,0.6,0.75,1.25,0.12,1.6'
 
@@ -73,4 +82,9 @@ def test_rules_in_each_format():
 def test_no_csv_cell_starts_a_formula_whichever_separator_a_spreadsheet_uses():
     text = rendered(mined([["=1+1", "x;=2", "y,=3", "z\t=4"]], min_count=1), "csv")
     for separator in ",;\t":
-        assert not [cell for row in csv.reader(io.StringIO(text), delimiter=separator) for cell in row if cell.startswith("=")]
+        assert not [
+            cell
+            for row in csv.reader(io.StringIO(text), delimiter=separator)
+            for cell in row
+            if cell.startswith("=")
+        ]
