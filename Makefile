@@ -41,6 +41,7 @@ clean:
 .venv/installed: pyproject.toml setup.py $(KERNELS)
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
+	$(BIN)/python -m compileall -q mfistream
 	mkdir -p build
 	touch $@
 

@@ -12,9 +12,10 @@ from setuptools.command.build_ext import build_ext
 KERNELS = "mfistream.kernels"
 SHARED_RUNTIME = f"{KERNELS}._runtime"
 PLAIN_PYTHON = {"__init__", "buffers"}
-VECTORISED = {"bitwise", "projection", "search"}
-# No fused multiply-add: every build must print the same digits.
-COMMON_FLAGS = ["-O3", "-g0", "-ffp-contract=off"]
+VECTORISED = {"bitwise", "format", "projection", "search"}
+# No fused multiply-add: every build must print the same digits. Python's own flags would let signed
+# integers wrap, which keeps the compiler from merging neighbouring loads.
+COMMON_FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fstrict-overflow", "--param=max-inline-insns-auto=200"]
 VECTOR_FLAGS = {
     "avx2": ["-march=x86-64-v3"],
     "avx512": ["-march=x86-64-v4", "-mavx512vpopcntdq", "-mprefer-vector-width=512"],

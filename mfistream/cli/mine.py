@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from types import SimpleNamespace
 from typing import Any
 
@@ -222,6 +223,9 @@ def mine(**options: Any) -> int:
     Files may be compressed (.gz, .bz2, .xz). Every report is exact for the window that it names.
     """
     signals = Signals()  # before the imports, so that an early signal is not fatal
+    gc.disable()  # importing makes no garbage, only objects that every later collection would walk again
     from mfistream.cli.assembly import assemble_and_run
 
+    gc.freeze()
+    gc.enable()
     return assemble_and_run(SimpleNamespace(**options), signals)

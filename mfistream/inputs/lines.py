@@ -6,6 +6,8 @@ import codecs
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from mfistream.kernels.tokenise import count_lines
+
 MAX_LINE_BYTES = 16 << 20
 
 
@@ -128,7 +130,7 @@ class Lines:
             text = text.removeprefix(codecs.BOM_UTF8)
         if text and not text.endswith(b"\n"):
             text += b"\n"
-        self.line += text.count(b"\n")
+        self.line += count_lines(text)
         if not _fault_in(text):
             yield Block(text, first, last)
             return

@@ -15,3 +15,8 @@ cdef class BitTable:
         self, Py_ssize_t pivot, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t top, Py_ssize_t least
     ) noexcept nogil
     cdef bint misses_at_most(self, Py_ssize_t cover, Py_ssize_t row, Py_ssize_t allowed) noexcept nogil
+
+
+cdef void count_columns(
+    unsigned long long[::1] grid, Py_ssize_t lines, Py_ssize_t width, unsigned long long[::1] counts
+) noexcept nogil

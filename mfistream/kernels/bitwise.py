@@ -38,6 +38,16 @@ def count_ones(word: Word) -> Word:
     return ((word * cast(Word, 0x0101010101010101)) & cast(Word, 0xFFFFFFFFFFFFFFFF)) >> 56
 
 
+def count_columns(grid: Word[::1], lines: Index, width: Index, counts: Word[::1]) -> cython.void:
+    """The ones in each column of a grid whose `width` is whole blocks."""
+    width = width // BLOCK_WORDS * BLOCK_WORDS
+    for column in range(width):
+        counts[column] = 0
+    for line in range(lines):
+        for column in range(width):
+            counts[column] += count_ones(grid[line * width + column])
+
+
 class BitTable:
     def __init__(self) -> None:
         self.words = zeros("Q", 1024)

@@ -6,7 +6,7 @@ import mmap
 from contextlib import suppress
 from typing import Any, Literal
 
-# Kernels move text sixteen bytes at a time, so text is followed by this much slack.
+# Kernels read text a word at a time, so text is followed by this much slack.
 PADDING = bytes(16)
 
 _ITEM_BYTES = {"B": 1, "i": 4, "q": 8, "Q": 8}

@@ -27,11 +27,16 @@ from cython import (
 )
 from cython.cimports.mfistream.kernels.measures import confidence, conviction, leverage, lift, support
 
-from mfistream.batch import Names
 from mfistream.kernels.buffers import grown, zeros
+from mfistream.kernels.families import WIDEST
+from mfistream.kernels.tokenise import longest_span
 
-LANES = declare(cython.const[Index], 16)
-CHUNK_BYTES = declare(cython.const[Index], 1 << 16)
+LANES = declare(cython.const[Index], 32)
+TAILS = declare(cython.const[Index], 256)
+WORTH_THE_GIL = declare(
+    cython.const[Index], 512
+)  # for fewer values, getting it back can cost more than they do
+CHUNK_BYTES = declare(cython.const[Index], 1 << 17)
 NUMBER_BYTES = declare(cython.const[Index], 32)
 ZERO = declare(cython.const[Byte], 48)
 POINT = declare(cython.const[Byte], 46)
@@ -59,7 +64,7 @@ class Layout(NamedTuple):
 @exceptval(check=False)
 def copy(text: Byte[::1], source: Index, length: Index, target: Index) -> Index:
     """Copy whole lanes, running over into bytes that are written next; return where the copy ends."""
-    lanes = declare(Byte[16])
+    lanes = declare(Byte[32])
     done: Index = 0
     while True:
         for lane in range(LANES):
@@ -113,6 +118,50 @@ def write_decimal(text: Byte[::1], value: double, at: Index) -> Index:
     return at
 
 
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def spell(
+    text: Byte[::1], starts: Int[::1], records: Int[::1], record: Index, gaps: Long[::1], at: Index
+) -> Index:
+    """Write all of a family's members. `gaps[0]` counts the optional ones, and their spans follow it."""
+    optional: Index = 0
+    for place in range(record + 2, record + 2 + records[record + 1]):
+        member: Index = records[place]
+        length: Index = starts[(member >> 1) + 1] - starts[member >> 1]
+        # A member is cut out with the separator before it; the first, with the one after it.
+        gaps[1 + 2 * optional] = at - (place > record + 2)
+        gaps[2 + 2 * optional] = length
+        optional += member & 1
+        at = copy(text, starts[member >> 1], length, at)
+    gaps[0] = optional
+    return at
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def multiply(text: Byte[::1], gaps: Long[::1], lines: Long[::1], first: Index, at: Index) -> Index:
+    """From a family's fullest line, which runs from `first` to `at`, make all the others.
+
+    Each optional member, from the last, doubles the lines: every line so far is copied without it.
+    """
+    lines[0] = first
+    lines[1] = at
+    count: Index = 1
+    for gap in range(gaps[0] - 1, -1, -1):
+        before: Index = gaps[1 + 2 * gap] - first
+        after: Index = before + gaps[2 + 2 * gap]
+        for line in range(count):
+            start: Index = lines[line]
+            at = copy(text, start + after, lines[line + 1] - start - after, copy(text, first, before, at))
+            lines[count + line + 1] = at
+        count *= 2
+    return at
+
+
 @final
 @cclass
 class Formatter:
@@ -120,64 +169,64 @@ class Formatter:
     text: Byte[::1]
     starts: Int[::1]
     records: Int[::1]
-    suffixes: Long[::1]
+    gaps: Long[::1]
+    lines: Long[::1]
+    tails: Long[::1]
     position = declare(Index, visibility="readonly")
     items: Index
     measures: Index
     longest: Index
-    fixed_bytes: Index
+    tail_bytes: Index
+    tails_start: Index
     rules: bint
-    total: double
+    total: Long
 
     def __init__(self, spellings: list[bytes], layout: Layout, rules: bint) -> None:
-        pieces = [spelling + layout.separator for spelling in spellings]
-        self.items = len(pieces)
-        self.longest = max(map(len, pieces), default=0)
+        self.items = len(spellings)
         self.measures = len(layout.measures)
         self.rules = rules
         fixed = [*layout.measures, layout.closing, layout.arrow, layout.infinity]
-        self.fixed_bytes = sum(map(len, fixed)) + NUMBER_BYTES * self.measures
-        text, self.starts = Names.of(pieces + fixed)
-        self.text = self.buffer = zeros("B", len(text) + 2 * CHUNK_BYTES)
+        text = b"".join([layout.separator.join([*spellings, b""]), *fixed])
+        self.starts = zeros("i", self.items + len(fixed) + 1)
+        piece: bytes
+        place: Index
+        for place, piece in enumerate(spellings + fixed):
+            self.starts[place + 1] = self.starts[place] + len(piece) + (place < self.items)
+        self.longest = longest_span(self.starts[: self.items + 1])
+        self.tail_bytes = sum(map(len, fixed)) + NUMBER_BYTES * self.measures + LANES
+        self.tails_start = len(text) + LANES
+        self.tails = zeros(
+            "q", 2 * TAILS
+        )  # for each remembered tail, its count and window size, and its length
+        self.text = self.buffer = zeros("B", self.tails_start + TAILS * self.tail_bytes + 2 * CHUNK_BYTES)
         self.buffer[: len(text)] = text
-        self.suffixes = zeros("q", 2 << 10)
+        self.gaps = zeros("q", 2 * WIDEST + 3)
+        self.lines = zeros("q", (1 << WIDEST) + 1)
 
     def rows(
-        self, records: Int[::1], start: Index, total: Index, opening: bytes | None, left_opening: bytes | None
+        self, records: Int[::1], start: Index, total: Long, opening: bytes | None, left_opening: bytes | None
     ) -> memoryview:
-        """A chunk of text for the records from `start`, valid until the next call; `position` says how far it got.
+        """A chunk of text for the records from `start`, valid until the next call.
 
-        `total` is the window's size. In changes, an opening of None leaves those rows out.
+        `position` then says how far it got. `total` is the window's size. In changes, an opening of None leaves
+        those rows out.
         """
-        self.records = records
-        stop: Index = len(records)
-        self.total = total
-        here: Index = self.starts[len(self.starts) - 1]
+        self.records, self.position, self.total = records, start, total
+        here: Index = self.tails_start + TAILS * self.tail_bytes
         there = self.place(opening, here)
-        openings_end = self.place(left_opening, there)
-        first: Index = openings_end + LANES
-        at: Index = first
-        want_here: bint = opening is not None
-        want_left: bint = left_opening is not None
-        needed: Index = 0
-        self.position = start
-        while at == first and self.position < stop:
-            with nogil:
-                while self.position < stop and at < first + CHUNK_BYTES:
-                    needed = at + self.bytes_needed(openings_end - here)
-                    if needed > len(self.text):
-                        break
-                    if records[self.position] < 0:
-                        if want_left:
-                            at = self.write_family(there, openings_end - there, at)
-                    elif self.rules:
-                        at = self.write_rule(here, there - here, at)
-                    elif want_here:
-                        at = self.write_family(here, there - here, at)
-                    self.position += 2 + self.records[self.position + 1] + 2 * self.rules
-            if at == first and self.position < stop:
-                self.text = self.buffer = grown(self.buffer, needed)
-        return self.buffer[first:at]
+        end = self.place(left_opening, there)
+        here_bytes: Index = -1 if opening is None else there - here
+        there_bytes: Index = -1 if left_opening is None else end - there
+        first: Index = end + LANES
+        while True:
+            if len(records) - start < WORTH_THE_GIL:
+                at = self.write_rows(here, here_bytes, there, there_bytes, first)
+            else:
+                with nogil:
+                    at = self.write_rows(here, here_bytes, there, there_bytes, first)
+            if at > first or self.position == len(records):
+                return self.buffer[first:at]
+            self.text = self.buffer = grown(self.buffer, 0)
 
     @cfunc
     def place(self, opening: bytes | None, at: Index) -> Index:
@@ -188,100 +237,66 @@ class Formatter:
         return at
 
     @cfunc
-    @inline
     @nogil
     @exceptval(check=False)
-    def count_optional(self) -> Index:
-        optional: Index = 0
-        for member in range(self.position + 2, self.position + 2 + self.records[self.position + 1]):
-            optional += self.records[member] & 1
-        return optional
-
-    @cfunc
-    @inline
-    @nogil
-    @exceptval(check=False)
-    def bytes_needed(self, opening_bytes: Index) -> Index:
-        line: Index = opening_bytes + self.records[self.position + 1] * self.longest + self.fixed_bytes
-        return (line if self.rules else line << self.count_optional()) + LANES
-
-    @cfunc
-    @nogil
-    @exceptval(check=False)
-    def write_family(self, opening: Index, opening_bytes: Index, at: Index) -> Index:
-        """Each line is a choice among the early optional members and a choice among the late ones.
-
-        Each half is spelled once; all other lines take two copies.
-        """
-        first: Index = self.position + 2
-        stop: Index = first + self.records[first - 1]
-        optional = self.count_optional()
-        early: Index = optional // 2 if optional > 2 else 0
-        late_choices: Index = 1 << (optional - early)
-        middle: Index = first
-        passed: Index = 0
-        while passed < early:
-            passed += self.records[middle] & 1
-            middle += 1
-        tail: Index = 0
-        tail_bytes: Index = 0
-        for early_choice in range(1 << early):
-            line = at
-            at = self.spell(first, middle, early_choice, copy(self.text, opening, opening_bytes, at))
-            prefix_bytes = at - line
-            # Fullest first, so the line that lends its prefix still has a separator after it.
-            for late_choice in range(late_choices - 1, -1, -1):
-                if at > line + prefix_bytes:
-                    at = copy(self.text, line, prefix_bytes, at)
-                if early_choice:
-                    at = copy(
-                        self.text, self.suffixes[2 * late_choice], self.suffixes[2 * late_choice + 1], at
-                    )
-                    self.text[at - tail_bytes] = self.text[tail]
-                    continue
-                self.suffixes[2 * late_choice] = at
-                at = self.spell(middle, stop, late_choice, at) - 1
-                if tail_bytes:
-                    at = copy(self.text, tail, tail_bytes, at)
+    def write_rows(
+        self, here: Index, here_bytes: Index, there: Index, there_bytes: Index, at: Index
+    ) -> Index:
+        """Write records until a chunk is full, or the next would not fit in the buffer."""
+        full: Index = at + CHUNK_BYTES
+        while self.position < len(self.records) and at < full:
+            size: Index = self.records[self.position + 1]
+            has_left: bint = self.records[self.position] < 0
+            opening_bytes = there_bytes if has_left else here_bytes
+            if opening_bytes >= 0:
+                if at + opening_bytes + size * self.longest + self.tail_bytes > len(self.text):
+                    break
+                end = copy(self.text, there if has_left else here, opening_bytes, at)
+                if self.rules:
+                    end = self.write_rule(end)
                 else:
-                    tail = at
-                    at = self.write_measures(at)
-                    tail_bytes = at - tail
-                self.suffixes[2 * late_choice + 1] = at - self.suffixes[2 * late_choice]
+                    end = self.write_tail(
+                        spell(self.text, self.starts, self.records, self.position, self.gaps, end) - 1
+                    )
+                    if self.gaps[0]:
+                        if at + ((end - at) << self.gaps[0]) + LANES > len(self.text):
+                            break
+                        end = multiply(self.text, self.gaps, self.lines, at, end)
+                at = end
+            self.position += 2 + size + 2 * self.rules
         return at
 
     @cfunc
     @inline
     @nogil
     @exceptval(check=False)
-    def spell(self, start: Index, stop: Index, choice: Index, at: Index) -> Index:
-        """Write the required members, and the optional ones whose bit is set in `choice`."""
-        for place in range(start, stop):
-            member: Index = self.records[place]
-            end = self.write_piece(member >> 1, at)
-            at = end if (choice | ~member) & 1 else at
-            choice >>= member & 1
-        return at
-
-    @cfunc
-    @nogil
-    @exceptval(check=False)
-    def write_rule(self, opening: Index, opening_bytes: Index, at: Index) -> Index:
-        first: Index = self.position + 2
-        stop: Index = first + self.records[first - 1]
-        at = self.spell(first, stop, 0, copy(self.text, opening, opening_bytes, at))
-        at = self.write_piece(self.items + self.measures + 1, at - 1)
-        for place in range(first, stop):
-            if self.records[place] & 1:
-                at = self.write_piece(self.records[place] >> 1, at)
-        return self.write_measures(at - 1)
-
-    @cfunc
-    @inline
-    @nogil
-    @exceptval(check=False)
-    def write_measures(self, at: Index) -> Index:
+    def write_tail(self, at: Index) -> Index:
+        """What follows an itemset's items depends only on its count, and most counts come again and again."""
         count: Long = max(self.records[self.position], ~self.records[self.position])
+        slot: Index = count & (TAILS - 1)
+        tail: Index = self.tails_start + slot * self.tail_bytes
+        key: Long = ~(self.total << 32 | count)
+        if self.tails[2 * slot] != key:
+            self.tails[2 * slot] = key
+            self.tails[2 * slot + 1] = self.write_measures(count, tail) - tail
+        return copy(self.text, tail, self.tails[2 * slot + 1], at)
+
+    @cfunc
+    @nogil
+    @exceptval(check=False)
+    def write_rule(self, at: Index) -> Index:
+        first: Index = self.position + 2
+        for side in range(2):
+            for place in range(first, first + self.records[first - 1]):
+                if self.records[place] & 1 == side:
+                    at = self.write_piece(self.records[place] >> 1, at)
+            at = at - 1 if side else self.write_piece(self.items + self.measures + 1, at - 1)
+        return self.write_measures(self.records[self.position], at)
+
+    @cfunc
+    @nogil
+    @exceptval(check=False)
+    def write_measures(self, count: Long, at: Index) -> Index:
         at = write_digits(self.text, count, 1, self.write_piece(self.items, at))
         for measure in range(SUPPORT, self.measures):
             if self.starts[self.items + measure] < self.starts[self.items + measure + 1]:

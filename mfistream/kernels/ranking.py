@@ -3,12 +3,37 @@
 from __future__ import annotations
 
 import cython
-from cython import Py_ssize_t as Index, cclass, cfunc, declare, exceptval, final, int as Int, nogil
+from cython import (
+    Py_ssize_t as Index,
+    cclass,
+    cfunc,
+    declare,
+    exceptval,
+    final,
+    int as Int,
+    nogil,
+    uchar as Byte,
+)
 
 from mfistream.batch import Transactions
 from mfistream.kernels.buffers import zeros
 
-SLACK = declare(cython.const[Index], 32)
+SLACK = declare(cython.const[Index], 64)
+DEEP = declare(cython.const[Index], 255)
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def append_rank(
+    rows: Int[::1], occurrences: Int[::1], depths: Byte[::1], rank: Int, start: Index, stop: Index
+) -> cython.void:
+    for at in range(start, stop):
+        row: Index = occurrences[at]
+        depth: Index = rows[row]
+        depths[at] = min(depth, DEEP)
+        rows[row] = depth + 1
+        rows[row + 1 + depth] = rank
 
 
 @final
@@ -16,13 +41,16 @@ SLACK = declare(cython.const[Index], 32)
 class Ranking:
     """Each row is a length and then that many ranks, rising.
 
-    `occurrences[starts[rank]:starts[rank + 1]]` says where the rows that hold `rank` begin. Rows are filled
+    `occurrences[starts[rank]:starts[rank + 1]]` says where the rows that hold `rank` begin, and `depths` how many
+    ranks come before it in each, up to 255. Rows are filled
     rank by rank from those lists, which sorts them all without one comparison.
     """
 
     rows = declare(Int[::1], visibility="readonly")
     occurrences = declare(Int[::1], visibility="readonly")
     starts = declare(Int[::1], visibility="readonly")
+    depths = declare(Byte[::1], visibility="readonly")
+    mean_length = declare(Index, visibility="readonly")
     size = declare(Index, visibility="readonly")
     rank_of: Int[::1]
     listed: Int[::1]
@@ -43,6 +71,8 @@ class Ranking:
         total: Index = self.starts[self.size]
         self.listed[0] = total  # a spare place that unranked items overwrite
         self.occurrences = zeros("i", total + SLACK)
+        self.depths = zeros("B", total)
+        self.mean_length = total // max(1, transactions.size)
         self.rows = zeros("i", total + min(total, transactions.size) + SLACK)
         ids: Int[::1] = transactions.ids
         offsets: Int[::1] = transactions.offsets
@@ -75,9 +105,7 @@ class Ranking:
     @exceptval(check=False)
     def write_rows(self) -> cython.void:
         for rank in range(self.size):
-            for at in range(self.written[rank], self.listed[rank + 1]):
-                row: Index = self.occurrences[at]
-                length: Index = self.rows[row] + 1
-                self.rows[row] = length
-                self.rows[row + length] = rank
+            append_rank(
+                self.rows, self.occurrences, self.depths, rank, self.written[rank], self.listed[rank + 1]
+            )
             self.written[rank] = self.listed[rank + 1]

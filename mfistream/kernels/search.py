@@ -64,7 +64,7 @@ class Search:
         poll: Callable[[], None],
     ) -> None:
         """`labels` are by rank. `shared` lists, in order, the members that are in every transaction."""
-        self.projection = Projection(ranking)
+        self.projection = Projection(ranking, target != "all")
         self.table = BitTable()
         self.harvest = harvest
         self.poll = poll
@@ -102,9 +102,7 @@ class Search:
         count: Index = self.projection.starts[root + 1] - self.projection.starts[root]
         if count < self.harvest.floor:
             return 0
-        partners = self.projection.find_partners(
-            root, len(self.labels) if self.closed else root, self.least()
-        )
+        partners = self.projection.find_partners(root, self.least())
         self.table.work += 16 * count
         self.table.reserve(0, partners)
         middle = self.push_partners(0, 0, root)

@@ -18,12 +18,11 @@ from cython import (
     int as Int,
     longlong as Long,
     nogil,
-    uchar as Byte,
 )
 from cython.cimports.mfistream.kernels.vocabulary import Vocabulary
 
 from mfistream.batch import Names, Transactions
-from mfistream.kernels.buffers import grown, zeros
+from mfistream.kernels.buffers import PADDING, grown, zeros
 
 NO_ITEM = declare(cython.const[Int], -1)
 
@@ -93,16 +92,17 @@ class Store:
 
     def translate(self, batch: Transactions) -> memoryview:
         """This store's id for each of the batch's. Only names in use are learnt, which is Item-Prune."""
-        text: cython.const[Byte][::1] = batch.names.text
+        self.vocabulary.source = batch.names.text
         starts: Int[::1] = batch.names.starts
         result = count_items(batch)
         own_ids: Int[::1] = result
         with nogil:
             for item in range(len(own_ids)):
                 if own_ids[item] and starts[item] < starts[item + 1]:
-                    own_ids[item] = self.vocabulary.intern(text, starts[item], starts[item + 1])
+                    own_ids[item] = self.vocabulary.intern(starts[item], starts[item + 1])
                 else:
                     own_ids[item] = NO_ITEM
+        self.vocabulary.source = PADDING  # so as not to keep an old vocabulary alive
         return result
 
 
@@ -191,23 +191,23 @@ def ids_counted(counts: Int[::1], least: Long) -> memoryview:
 
 
 def spell_out(names: Names, ids: Int[::1]) -> list[bytes]:
-    text = names.text
     starts: Int[::1] = names.starts
-    return [bytes(text[starts[ids[at]] : starts[ids[at] + 1]]) for at in range(len(ids))]
+    text: bytes = bytes(names.text[: starts[len(starts) - 1]])
+    return [text[starts[ids[at]] : starts[ids[at] + 1]] for at in range(len(ids))]
 
 
 def find_ids(names: Names, wanted: list[bytes]) -> memoryview:
     """The id among `names` of each of the distinct `wanted`, or -1."""
     vocabulary: Vocabulary = Vocabulary()
     vocabulary.intern_spans(*Names.of(wanted), 1)
-    text: cython.const[Byte][::1] = names.text
+    vocabulary.source = names.text
     starts: Int[::1] = names.starts
     result = zeros("i", len(wanted))
     ids: Int[::1] = result
     for place in range(len(ids)):
         ids[place] = NO_ITEM
     for item in range(len(starts) - 1):
-        place = vocabulary.look_up(text, starts[item], starts[item + 1])
+        place = vocabulary.look_up(starts[item], starts[item + 1])
         if place != NO_ITEM:
             ids[place] = item
     return result

@@ -46,6 +46,13 @@ def find_edges(text: cython.const[Byte][::1], length: Index, edges: Int[::1], li
     return lines
 
 
+def count_lines(text: cython.const[Byte][::1]) -> int:
+    lines: Int = 0  # `bytes.count` takes a quarter as long as all the rest of reading
+    for position in range(len(text)):
+        lines += text[position] == NEWLINE
+    return lines
+
+
 @final
 @cclass
 class Tokeniser:

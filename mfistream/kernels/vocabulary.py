@@ -23,7 +23,7 @@ from cython import (
 )
 
 from mfistream.batch import Names
-from mfistream.kernels.buffers import grown, zeros
+from mfistream.kernels.buffers import PADDING, grown, zeros
 
 SHORT = declare(cython.const[Index], 7)
 SLACK = declare(cython.const[Index], 16)
@@ -82,6 +82,8 @@ def same_long_name(
 
 
 class Vocabulary:
+    """A name is given as a span of `source`, which is set first: passing it on each call would cost more than the call."""
+
     def __init__(self) -> None:
         self.text = zeros("B", 1024)
         self.starts = zeros("i", 257)
@@ -97,24 +99,26 @@ class Vocabulary:
         """The id of each `text[edges[stride * i]:edges[stride * i + 1]]`."""
         result = zeros("i", (len(edges) + stride - 2) // stride)
         ids: Int[::1] = result
+        self.source = text
         with nogil:
             for span in range(len(ids)):
-                ids[span] = self.intern(text, edges[stride * span], edges[stride * span + 1])
+                ids[span] = self.intern(edges[stride * span], edges[stride * span + 1])
+        self.source = PADDING
         return result
 
-    def intern(self, text: cython.const[Byte][::1], start: Index, stop: Index) -> Index:
-        key = key_of(text, start, stop)
-        known = self.slots[self.slot_of(key, text, start, stop)]
-        return known - 1 if known else self.add(key, text, start, stop)
+    def intern(self, start: Index, stop: Index) -> Index:
+        key = key_of(self.source, start, stop)
+        known = self.slots[self.slot_of(key, start, stop)]
+        return known - 1 if known else self.add(key, start, stop)
 
-    def look_up(self, text: cython.const[Byte][::1], start: Index, stop: Index) -> Index:
+    def look_up(self, start: Index, stop: Index) -> Index:
         """The name's id, or -1."""
-        return self.slots[self.slot_of(key_of(text, start, stop), text, start, stop)] - 1
+        return self.slots[self.slot_of(key_of(self.source, start, stop), start, stop)] - 1
 
     def home(self, key: Word) -> Index:
         return scramble(key ^ key >> 31) >> self.shift
 
-    def slot_of(self, key: Word, text: cython.const[Byte][::1], start: Index, stop: Index) -> Index:
+    def slot_of(self, key: Word, start: Index, stop: Index) -> Index:
         slot = self.home(key)
         while self.slots[slot]:
             item = self.slots[slot] - 1
@@ -122,14 +126,14 @@ class Vocabulary:
                 stop - start <= SHORT
                 or (
                     self.starts[item + 1] - self.starts[item] == stop - start
-                    and same_long_name(self.text, self.starts[item], text, start, stop)
+                    and same_long_name(self.text, self.starts[item], self.source, start, stop)
                 )
             ):
                 break
             slot = (slot + 1) & (len(self.slots) - 1)
         return slot
 
-    def add(self, key: Word, text: cython.const[Byte][::1], start: Index, stop: Index) -> Index:
+    def add(self, key: Word, start: Index, stop: Index) -> Index:
         item = self.size
         used: Index = self.starts[item]
         # A small table is kept very sparse: each collision is a mispredicted branch.
@@ -137,9 +141,9 @@ class Vocabulary:
         if crowded or item == len(self.keys) or used + stop - start + SLACK > len(self.text):
             with gil:
                 self.make_room(used + stop - start + SLACK, crowded)
-        self.slots[self.slot_of(key, text, start, stop)] = item + 1
+        self.slots[self.slot_of(key, start, stop)] = item + 1
         for offset in range(stop - start):
-            self.text[used + offset] = text[start + offset]
+            self.text[used + offset] = self.source[start + offset]
         self.starts[item + 1] = used + stop - start
         self.keys[item] = key
         self.size += 1

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 Burst = Sequence[AnyReport]
 
 _MOST_AT_ONCE = 4
+_WAITING = 5  # enough to keep the threads busy while the next block is read
 # A window with more item occurrences is mined alone, on all threads, to bound memory.
 _LARGEST_TO_OVERLAP = 2_000_000
 
@@ -47,7 +48,7 @@ class Pipeline:
             self._jobs.append(
                 _Job(self._executor().submit(mine, snapshot, self._query, workers, number), workers)
             )
-            yield from self.drain(leaving=self._at_once + 1)
+            yield from self.drain(leaving=self._at_once + _WAITING)
 
     def drain(self, leaving: int = 0) -> Iterator[Burst]:
         """The reports that are done, waiting for more until only `leaving` remain."""

@@ -1,0 +1,48 @@
+"""`make bench`, or `make bench ROWS='headline changes'`: prints the tables of docs/benchmarks.md."""
+
+import gc
+import sys
+
+from scripts.benchmarks import calls, sliding, streams
+from scripts.benchmarks.datasets import AbsentError
+from scripts.benchmarks.measure import HEADER
+
+SECTIONS = {
+    "The headline": [sliding.headline, sliding.floor],
+    "Other sliding windows": [
+        sliding.shapes,
+        sliding.writers,
+        sliding.changes,
+        sliding.time_units,
+        streams.time_windows,
+    ],
+    "Reading, growing and resuming": [streams.reading, streams.readers, streams.growth, streams.cron],
+    "The library": [
+        calls.one_window,
+        calls.other_libraries,
+        calls.rules,
+        calls.top,
+        calls.adding,
+        calls.scheduled,
+    ],
+}
+
+
+def main(wanted: list[str]) -> None:
+    known = [benchmark.__name__ for benchmarks in SECTIONS.values() for benchmark in benchmarks]
+    if set(wanted) - set(known):
+        sys.exit(f"the benchmarks are: {' '.join(known)}")
+    gc.disable()  # or a collection that walks the loaded data would be charged to whichever call set it off
+    for title, benchmarks in SECTIONS.items():
+        if chosen := [benchmark for benchmark in benchmarks if benchmark.__name__ in (wanted or known)]:
+            print(f"\n## {title}\n\n{HEADER}")
+        for benchmark in chosen:
+            try:
+                for row in benchmark():
+                    print(row, flush=True)
+            except AbsentError as error:
+                print(f"skipped {benchmark.__name__}: {error}", file=sys.stderr)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
