@@ -8,8 +8,7 @@ from itertools import chain
 from typing import Any
 
 from mfistream.batch import Batch
-from mfistream.items import encode_item
-from mfistream.kernels.collect import Collector
+from mfistream.kernels.collect import Collector, encode_item
 from mfistream.schedule import Schedule
 from mfistream.windows.window import PENDING_ITEMS
 

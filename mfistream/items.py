@@ -1,9 +1,6 @@
 """Python values as item names, and back."""
 
-import operator
 import re
-
-from mfistream.errors import InputError
 
 Item = str | int
 
@@ -12,23 +9,11 @@ MAX_ITEM_BYTES = 4 << 10
 UNSAFE = "\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff"
 
 # Never part of UTF-8, so it tells the integer 7 from the text "7".
-_INTEGER_MARK = b"\xff"
-
-
-def encode_item(item: Item) -> bytes:
-    if isinstance(item, str):
-        name = item.encode()
-    elif hasattr(item, "__index__") and not isinstance(item, bool):
-        name = b"%d%b" % (operator.index(item), _INTEGER_MARK)
-    else:
-        raise TypeError(f"an item is a str or an int, not {item!r}")
-    if not 0 < len(name) <= MAX_ITEM_BYTES:
-        raise InputError(f"an item holds 1 to {MAX_ITEM_BYTES:,} bytes, not {len(name):,}")
-    return name
+INTEGER_MARK = b"\xff"
 
 
 def decode_item(name: bytes) -> Item:
-    return int(name[:-1]) if name.endswith(_INTEGER_MARK) else name.decode()
+    return int(name[:-1]) if name.endswith(INTEGER_MARK) else name.decode()
 
 
 def printable(text: str) -> str:

@@ -23,7 +23,10 @@ def on_terminal(words: str) -> str:
     screen, terminal = pty.openpty()
     environment = os.environ | {"COLUMNS": str(WIDTH), "TERM": "xterm-256color"}
     shown = b""
-    with subprocess.Popen([COMMAND, *shlex.split(words)], stdout=terminal, env=environment), suppress(OSError):
+    with (
+        subprocess.Popen([COMMAND, *shlex.split(words)], stdout=terminal, env=environment),
+        suppress(OSError),
+    ):
         os.close(terminal)
         while chunk := os.read(screen, 1 << 16):
             shown += chunk

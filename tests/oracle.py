@@ -1,6 +1,6 @@
 """Brute force, from the definitions alone. It shares no code with mfistream."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from fractions import Fraction
 from itertools import combinations
 
@@ -41,9 +41,13 @@ def itemsets(
 ):
     least = threshold(len(transactions), support, min_count)
     frequent = {itemset: count for itemset, count in counts(transactions).items() if count >= least}
+    counts_above = defaultdict(list)
+    for larger, count in frequent.items():
+        for smaller in set(subsets(larger)) - {larger}:
+            counts_above[smaller].append(count)
 
     def is_wanted(itemset, count):
-        supersets = [other for larger, other in frequent.items() if set(itemset) < set(larger)]
+        supersets = counts_above[itemset]
         return (
             {"all": True, "closed": count not in supersets, "maximal": not supersets}[target]
             and min_size <= len(itemset) <= (max_size or len(itemset))

@@ -19,6 +19,8 @@ from mfistream.inputs.naming import BLANKS, CONTROLS, name_of_cell, shown
 from mfistream.inputs.reader import Context
 from mfistream.inputs.records import Getter, RecordReader, Shape
 from mfistream.inputs.sniffing import Row, cells_of, filled, likeliest_separator
+from mfistream.kernels.collect import regular_rows
+from mfistream.kernels.tokenise import count_lines
 
 if TYPE_CHECKING:
     from _csv import Reader
@@ -54,7 +56,7 @@ class CsvReader(RecordReader):
 
     def read(self, block: Block) -> Iterator[Batch]:
         self.unfinished = None
-        lines = io.StringIO(_without_strays(block.text.decode())).readlines()
+        lines = _lines_of(block)
         start = self._read_opening(lines, block.first_line)
         if self._shape is None:
             return
@@ -103,7 +105,11 @@ class CsvReader(RecordReader):
 
         while True:
             try:
-                records = self._regular(rows) if self._width or self._header else rows
+                records = (
+                    regular_rows(rows, self._width, (self._header or [""])[0], self._mend)
+                    if self._width
+                    else rows
+                )
                 self.take(records, shape, lambda: block.first_line + done() - 1)
                 return len(lines)
             except InputError as error:
@@ -145,23 +151,17 @@ class CsvReader(RecordReader):
                     found = start + rows.line_num
         return found
 
-    def _regular(self, rows: Iterator[Row]) -> Iterator[Row]:
-        """Rows that every column can be taken from; no blank ones, and no header repeated by joining files."""
-        width, header = self._width, self._header or [""]
-        suspect = {"", header[0], "\ufeff" + header[0]}
-        is_strict = self._is_table and self._header is not None
-        keep_empty = self.settings.keep_empty and not (self.settings.time_column or self.settings.id_column)
-        for row in rows:
-            if len(row) != width or not row or row[0] in suspect or row[0] < "!":
-                cells = [cell.strip(BLANKS) for cell in row]
-                if cells == header != [""] or not (any(cells) or keep_empty):
-                    continue
-                if is_strict and any(cells[width:]):
-                    raise InputError(
-                        f"it has {len(row)} cells but the header has {width} (is a separator not quoted?)"
-                    )
-                row += [""] * (width - len(row))
-            yield row
+    def _mend(self, row: Row) -> Row | None:
+        """A row that every column can be taken from; None for a blank one, or a header repeated by joining files."""
+        cells, settings = [cell.strip(BLANKS) for cell in row], self.settings
+        keep_empty = settings.keep_empty and not (settings.time_column or settings.id_column)
+        if cells == self._header or not (any(cells) or keep_empty):
+            return None
+        if self._is_table and self._header and any(cells[self._width :]):
+            raise InputError(
+                f"it has {len(row)} cells but the header has {self._width} (is a separator not quoted?)"
+            )
+        return row + [""] * (self._width - len(row))
 
     def _read_opening(self, lines: list[str], first_line: int) -> int:
         """Pass over titles and the header; return where the data starts."""
@@ -251,6 +251,12 @@ class CsvReader(RecordReader):
                 f"{doubt}. Give --skip-columns 1 to leave it out, --id-column 1 --item-column 2 if each row is "
                 "one item, or --skip-columns 0 to count it",
             )
+
+
+def _lines_of(block: Block) -> list[str]:
+    text = _without_strays(block.text.decode())
+    lines = text.splitlines(keepends=True)  # quick, but it also splits at form feeds and the like
+    return lines if len(lines) == count_lines(block.text) else io.StringIO(text).readlines()
 
 
 def _without_strays(text: str) -> str:

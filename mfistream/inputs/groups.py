@@ -6,12 +6,13 @@ from array import array
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
-from mfistream.batch import Batch, Transactions
+from mfistream.batch import Batch, Names, Transactions
 from mfistream.errors import InputError
 from mfistream.inputs.naming import BLANKS, shown
 from mfistream.kernels.collect import Collector
 from mfistream.kernels.store import merge_groups
 from mfistream.kernels.tokenise import empty_rows
+from mfistream.kernels.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
     from mfistream.inputs.feed import Reach
@@ -34,7 +35,8 @@ class Groups:
         self._start = (0, 0)  # the open group's time and line
         self._timed = False
         self._times, self._lines, self._owners = array("q"), array("q"), array("i")
-        self._held: dict[str, int] = {}  # while merging, each id's place among the groups
+        self._held = Vocabulary()  # while merging: the ids, which number the `_owners` of the runs of rows
+        self._keys: list[bytes] = []
         self._seen: dict[str, int] = {}  # each closed id's number or time, as the reach needs
         self._position = 0  # the newest such number or time
         self._prune_at = _FEWEST_TO_PRUNE
@@ -56,30 +58,27 @@ class Groups:
         assert key_of
         assert items_of
         collector.name_of, self._timed = name_of, time_of is not None
-        key, extend = self._key, collector.extend
-        for record in records:
-            if (cell := key_of(record)) != key and (cell := cell.strip(BLANKS)) != key:
-                self._check(cell)
-                moment = parse_time(time_of(record)) if time_of else 0
+        record = next(records, None)
+        while record is not None:
+            cell = key_of(record)
+            if (key := cell.strip(BLANKS)) != self._key:
+                if key < "\1" or key in self._seen:
+                    self._check(key)
+                start = (parse_time(time_of(record)), line()) if time_of else (0, 0)
                 self.close()
-                key = self._key = cell
-                self._start = (moment, line() if time_of else 0)
-            extend(items_of(record))
+                self._key, self._start = key, start
             self.file_has_ended = False
+            collector.extend(items_of(record))
+            record = collector.extend_while(records, key_of, cell, items_of)
 
     def close(self) -> None:
         """The open group is complete."""
-        if self._key is None:
-            return
         key, self._key = self._key, None
-        if not self.merging and not self._collector.open_size and not self._keep_empty:
+        if key is None or not (self.merging or self._collector.open_size or self._keep_empty):
             return
         self._collector.close()
         if self.merging:
-            count = len(self._held)
-            self._owners.append(owner := self._held.setdefault(key, count))
-            if owner < count:
-                return
+            self._keys.append(key.encode())
         else:
             self._remember(key, self._start[0])
         if self._timed:
@@ -87,20 +86,30 @@ class Groups:
             self._lines.append(self._start[1])
 
     def batches(self, source: str) -> Iterator[Batch]:
-        if self._collector and not self.merging:
+        if self.merging:
+            self._note_owners()
+        elif self._collector:
             yield self._batch(self._collector.take(), source)
 
     def release(self, source: str) -> Iterator[Batch]:
         """Stop merging, and hand on all closed groups."""
+        yield from self.batches(source)
         if not self.merging:
-            yield from self.batches(source)
             return
         self.merging = False
-        merged = self._batch(merge_groups(self._collector.take(), self._owners, len(self._held)), source)
-        keys, self._held = self._held, {}
+        held, self._held = self._held.names(), Vocabulary()
+        if self._timed:
+            firsts = sorted(
+                dict(zip(reversed(self._owners), reversed(range(len(self._owners))), strict=True)).values()
+            )
+            self._times, self._lines = (
+                array("q", map(column.__getitem__, firsts)) for column in (self._times, self._lines)
+            )
+        merged = self._batch(merge_groups(self._collector.take(), self._owners, held.size), source)
+        self._owners = array("i")
         if self.is_open:  # more will come, and must not bring these ids back
-            for key, owner in keys.items():
-                self._remember(key, merged.times[owner] if merged.times else 0)
+            for owner, key in enumerate(held.each()):
+                self._remember(key.decode(), merged.times[owner] if merged.times else 0)
         start = 0
         for row in [] if self._keep_empty else empty_rows(merged.transactions.offsets):
             yield merged.between(start, row)
@@ -127,8 +136,12 @@ class Groups:
         self._times, self._lines = array("q"), array("q")
         return batch
 
+    def _note_owners(self) -> None:
+        self._owners.frombytes(self._held.intern_spans(*Names.of(self._keys), 1).cast("B"))
+        self._keys.clear()
+
     def _check(self, key: str) -> None:
-        if not key.strip("\x1f"):
+        if not key.strip("\0"):
             raise InputError("its id is empty")
         if key in self._seen and self._seen[key] > self._oldest():
             raise InputError(

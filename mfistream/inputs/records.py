@@ -42,7 +42,7 @@ class RecordReader(Reader):
         return Shape(
             items,
             self._joined(self.settings.time_columns, " "),
-            self._joined(self.settings.id_column, "\x1f"),
+            self._joined(self.settings.id_column, "\0"),
             [(self.getter(condition.column), condition.holds) for condition in self.conditions],
         )
 

@@ -14,6 +14,7 @@ cdef class BitTable:
     cdef Py_ssize_t sift(
         self, Py_ssize_t pivot, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t top, Py_ssize_t least
     ) noexcept nogil
+    cdef Py_ssize_t next_one(self, Py_ssize_t row, Py_ssize_t bit) noexcept nogil
     cdef bint misses_at_most(self, Py_ssize_t cover, Py_ssize_t row, Py_ssize_t allowed) noexcept nogil
 
 

@@ -94,6 +94,16 @@ class BitTable:
         self.work += (stop - start) * (self.blocks + 2)
         return top
 
+    def next_one(self, row: Index, bit: Index) -> Index:
+        """The first 1 in `row` from `bit` on. There must be one."""
+        first: Index = row * self.width()
+        word: Index = bit >> 6
+        ones: Word = self.words[first + word] >> (bit & 63) << (bit & 63)
+        while not ones:
+            word += 1
+            ones = self.words[first + word]
+        return 64 * word + count_ones((ones - 1) & ~ones)
+
     def misses_at_most(self, cover: Index, row: Index, allowed: Index) -> bint:
         """Whether `row` has all but `allowed` of the bits of `cover`. Most rows fail within a few blocks."""
         width = self.width()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import mmap
+from array import array
 from contextlib import suppress
 from typing import Any, Literal
 
@@ -11,13 +12,17 @@ PADDING = bytes(16)
 
 _ITEM_BYTES = {"B": 1, "i": 4, "q": 8, "Q": 8}
 _LARGE_BYTES = 4 << 20
+_CACHE_LINE = 64
+_ZERO = array("B", [0])
 
 
 def zeros(kind: Literal["B", "i", "q", "Q"], count: int) -> memoryview:
     """`count` zeros. A large buffer costs memory only where it is written, and gives it all back when freed."""
     size = count * _ITEM_BYTES[kind]
     if size < _LARGE_BYTES:
-        return memoryview(bytearray(size)).cast(kind)
+        block = _ZERO * (size + _CACHE_LINE)
+        start = -block.buffer_info()[0] % _CACHE_LINE  # or every vector load would straddle two lines
+        return memoryview(block)[start : start + size].cast(kind)
     try:
         pages = mmap.mmap(-1, size, flags=mmap.MAP_PRIVATE)
     except OSError as error:
@@ -33,3 +38,11 @@ def grown(buffer: Any, count: int) -> memoryview:
     new = zeros(old.format, max(count, 2 * len(old)))
     new[: len(old)] = old
     return new
+
+
+def keep_freed_memory() -> None:
+    """Have small buffers reused rather than faulted in anew for every report.
+
+    glibc hands memory back to the system once twice the largest block that it has freed lies unused.
+    """
+    bytes(2 * _LARGE_BYTES)

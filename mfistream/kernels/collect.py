@@ -2,13 +2,31 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from cython import Py_ssize_t as Index, bint, ccall, cclass, cfunc, declare, exceptval, final, int as Int
 
 from mfistream.batch import Names, Transactions
+from mfistream.errors import InputError
+from mfistream.items import INTEGER_MARK, MAX_ITEM_BYTES
 from mfistream.kernels.buffers import grown, zeros
+
+LONGEST = declare(Index, MAX_ITEM_BYTES)
+
+
+@ccall
+def encode_item(item: Any) -> bytes:
+    name: bytes
+    if isinstance(item, str):
+        name = item.encode()
+    elif type(item) is int or (hasattr(item, "__index__") and not isinstance(item, bool)):
+        name = str(int(item)).encode() + INTEGER_MARK
+    else:
+        raise TypeError(f"an item is a str or an int, not {item!r}")
+    if not 0 < len(name) <= LONGEST:
+        raise InputError(f"an item holds 1 to {LONGEST:,} bytes, not {len(name):,}")
+    return name
 
 
 @final
@@ -77,6 +95,20 @@ class Collector:
                 return True
         return False
 
+    def extend_while(
+        self,
+        records: Iterable[Any],
+        key_of: Callable[[Any], object],
+        key: object,
+        items_of: Callable[[Any], Any],
+    ) -> Any:
+        """Extend the open transaction by the records that have this key; return the first that has not, or None."""
+        for record in records:
+            if key_of(record) != key:
+                return record
+            self.extend(items_of(record))
+        return None
+
     def take(self) -> Transactions:
         """The closed transactions. The open one stays."""
         still_open = self.open_names()
@@ -109,3 +141,19 @@ class Collector:
         self.ids = zeros("i", 256)
         self.offsets = zeros("i", 64)
         self.size = self.used = 0
+
+
+def regular_rows(
+    rows: Iterable[list], width: Index, first_heading: str, mend: Callable[[list], list | None]
+) -> Iterator[list]:
+    """CSV rows as they are if they are plainly data of the right width; otherwise as `mend` has them, if at all."""
+    row: list
+    cell: str
+    for row in rows:
+        if len(row) == width > 0:
+            cell = row[0]
+            if cell and " " < cell[0] < "\x7f" and cell != first_heading:
+                yield row
+                continue
+        if (mended := mend(row)) is not None:
+            yield mended

@@ -134,7 +134,7 @@ class Delta:
     def extend(self, cover: Index, size: Index, start: Index, middle: Index, stop: Index) -> Int:
         """Visit the path with each entry from `start` to `middle`; those up to `stop` are for judging only."""
         below = max(cover + 1, self.ring.rows)
-        self.table.reserve(below + 1, 2 * stop - start)
+        self.table.reserve(below + 2, 2 * stop - start)
         for entry in range(start, middle):
             if size >= self.max_size or self.table.work > self.allowed:
                 break
@@ -152,9 +152,25 @@ class Delta:
             else:
                 if count == self.min_count:
                     self.record(size + 1, self.direction)
-                if new_stop > stop:
+                if new_stop > stop and not self.all_clear(narrowed, stop, new_stop):
                     self.extend(narrowed, size + 1, stop, new_stop, new_stop)
         return 0
+
+    @cfunc
+    @nogil
+    @exceptval(check=False)
+    def all_clear(self, cover: Index, start: Index, stop: Index) -> bint:
+        """Whether the path is above the minimum even with every entry, so that nothing below is at it."""
+        if stop - start < 3:
+            return False
+        for entry in range(start, stop):
+            if self.table.counts[entry] == self.min_count:
+                return False
+        scratch = max(cover + 1, self.ring.rows)
+        for entry in range(start, stop - 1):
+            self.table.intersect(cover if entry == start else scratch, self.table.rows[entry], scratch)
+        self.table.work += (stop - start) * self.table.blocks
+        return self.table.count_shared(scratch, self.table.rows[stop - 1]) > self.min_count
 
     @cfunc
     @nogil
@@ -182,9 +198,8 @@ class Delta:
         elif not self.maximal:
             if self.has_outside_partner(cover, count, count - 1):
                 self.record(size, self.direction)
-        elif best <= self.min_count:
-            if best and not self.has_outside_partner(cover, count, self.min_count):
-                self.record(size, -self.direction)
+        elif best == self.min_count and not self.has_outside_partner(cover, count, self.min_count):
+            self.record(size, -self.direction)
         if first < middle:
             self.extend(cover, size, first, middle, stop)
         return 0
@@ -199,17 +214,19 @@ class Delta:
         """
         bit: Index = -1
         for _ in range(count - least):
-            bit = self.ring.next_bit(cover, bit + 1)
+            bit = self.table.next_one(cover, bit + 1)
             if self.ring.position_of(bit) == self.position:
-                bit = self.ring.next_bit(cover, bit + 1)
+                bit = self.table.next_one(cover, bit + 1)
             position = self.ring.position_of(bit)
             for at in range(self.ring.offsets[position], self.ring.offsets[position + 1]):
                 item = self.ring.ids[at]
-                if self.ring.counts[item] >= least and not self.ring.holds(
-                    self.ring.row_of[item], self.position
+                row: Index = self.ring.row_of[item]
+                if (
+                    self.ring.counts[item] >= least
+                    and not self.ring.holds(row, self.position)
+                    and self.table.misses_at_most(cover, row, count - least)
                 ):
-                    if self.table.misses_at_most(cover, self.ring.row_of[item], count - least):
-                        return True
+                    return True
         return False
 
     @cfunc

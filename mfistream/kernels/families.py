@@ -15,7 +15,7 @@ from mfistream.items import Item
 from mfistream.kernels.buffers import grown, zeros
 
 # The most optional members that a finished family has, which bounds the text that one record turns into.
-WIDEST = 10
+WIDEST = 12
 
 
 @final
@@ -195,9 +195,16 @@ def labels_used(records: Int[::1], labels: Index) -> memoryview:
 def as_tuples(records: Int[::1], items: list) -> list[tuple[tuple[Item, ...], int]]:
     """Records with no optional members as `(items, count)`."""
     rows = []
+    scratch: list = []  # for each size, a list to build its tuples in
     at: Index = 0
     while at < len(records):
-        stop: Index = at + 2 + records[at + 1]
-        rows.append((tuple([items[records[member] >> 1] for member in range(at + 2, stop)]), records[at]))
-        at = stop
+        size: Index = records[at + 1]
+        while len(scratch) <= size:
+            scratch.append(None)
+        members: list = scratch[size] or [None] * size
+        scratch[size] = members
+        for place in range(size):
+            members[place] = items[records[at + 2 + place] >> 1]
+        rows.append((tuple(members), records[at]))
+        at += 2 + size
     return rows

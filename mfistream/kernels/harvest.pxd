@@ -10,7 +10,7 @@ cdef class Harvest:
     cdef double limit
     cdef readonly Py_ssize_t floor
     cdef readonly double itemsets
-    cdef readonly bint loose
+    cdef bint loose
 
     cdef Py_ssize_t admit(self, Py_ssize_t count, Py_ssize_t size, Py_ssize_t optional) except -2 nogil
     cdef double subsets(self, Py_ssize_t required, Py_ssize_t optional) noexcept nogil

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import cython
-from cython import Py_ssize_t as Index, cast, declare, double, gil, int as Int
+from cython import Py_ssize_t as Index, bint, cast, declare, double, gil, int as Int
 
 from mfistream.errors import TooManyResultsError
 from mfistream.kernels.buffers import zeros
-from mfistream.kernels.families import WIDEST
+from mfistream.kernels.families import WIDEST, Splitter
 
 PAGE = declare(cython.const[Index], 1 << 15)
 SLACK = declare(cython.const[Index], 16)
@@ -48,19 +48,18 @@ class Harvest:
 
     def close_page(self) -> None:
         if self.used > self.handed:
-            self.pages.append(memoryview(self.page)[self.handed : self.used])
-        self.handed = self.used
+            page = memoryview(self.page)[self.handed : self.used]
+            if self.loose and not self.top:  # for top-k, a huge family is split only as far as it is wanted
+                page = Splitter(range(self.min_size, self.max_size + 1), WIDEST).split(page)
+            self.pages.append(page)
+        self.handed, self.loose = self.used, False
 
     def admit(self, count: Index, size: Index, optional: Index) -> Index:
         """Start a record and return where its members go, or -1 if the family holds nothing wanted."""
         if size < self.min_size or size - optional > self.max_size:
             return -1
-        itemsets: double
-        if size - optional >= self.min_size and size <= self.max_size and optional <= MOST_OPTIONAL:
-            itemsets = 1 << optional
-        else:
-            itemsets = self.subsets(size - optional, optional)
-            self.loose = True
+        fits: bint = size - optional >= self.min_size and size <= self.max_size and optional <= MOST_OPTIONAL
+        itemsets: double = cast(double, 1 << optional) if fits else self.subsets(size - optional, optional)
         self.itemsets += itemsets
         if self.top:
             self.raise_floor(count, itemsets)
@@ -71,6 +70,7 @@ class Harvest:
                 self.close_page()
                 self.page = zeros("i", PAGE + size)
                 self.used = self.handed = 0
+        self.loose |= not fits
         start = self.used
         self.page[start] = count
         self.page[start + 1] = size

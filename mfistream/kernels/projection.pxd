@@ -8,13 +8,17 @@ cdef class Projection:
     cdef int[::1] rows, occurrences, starts
     cdef unsigned char[::1] depths
     cdef int[::1] seen, word_ends, tallies, candidates, column_of, columns, partners
+    cdef long long[::1] outside_tallies
     cdef unsigned long long[::1] grid, counts
-    cdef Py_ssize_t count, words, width, size, stride
-    cdef bint whole_rows
+    cdef Py_ssize_t carried, root, count, words, width, size, stride, touched
+    cdef long long outside_base
 
     cdef Py_ssize_t find_partners(self, Py_ssize_t root, Py_ssize_t least) except -1 nogil
-    cdef Py_ssize_t read_rows(self, Py_ssize_t root) except -1 nogil
-    cdef Py_ssize_t shortlist(self, Py_ssize_t used, Py_ssize_t least) noexcept nogil
+    cdef Py_ssize_t read_rows(self, int reach) except -1 nogil
+    cdef Py_ssize_t shortlist(self, Py_ssize_t used, Py_ssize_t reach, Py_ssize_t least) noexcept nogil
     cdef int fill_grid(self) except -1 nogil
     cdef Py_ssize_t count_of(self, Py_ssize_t partner) noexcept nogil
     cdef int write_bits(self, BitTable table) except -1 nogil
+    cdef bint has_outsider(
+        self, BitTable table, Py_ssize_t cover, Py_ssize_t count, Py_ssize_t least
+    ) noexcept nogil

@@ -7,7 +7,16 @@ grid, with a column for each possible partner and a line for each 64 transaction
 from __future__ import annotations
 
 import cython
-from cython import Py_ssize_t as Index, bint, cast, declare, gil, int as Int, ulonglong as Word
+from cython import (
+    Py_ssize_t as Index,
+    bint,
+    cast,
+    declare,
+    gil,
+    int as Int,
+    longlong as Long,
+    ulonglong as Word,
+)
 from cython.cimports.mfistream.kernels.bitwise import BitTable, count_columns
 
 from mfistream.kernels.buffers import grown, zeros
@@ -17,78 +26,102 @@ LANES = declare(cython.const[Index], 8)
 DEEP = declare(cython.const[Index], 255)
 # Clearing and counting a cell of the grid costs about this many times less than shortlisting an item seen.
 CELLS_AN_ITEM = declare(cython.const[Index], 6)
+MOST_STEPS = declare(cython.const[Index], 4)
+# Ranks beyond this many for each item of an average row are in under one row in so many.
+COMMON_RANKS = declare(cython.const[Index], 128)
 
 
 class Projection:
-    """A root's partners are the more frequent items or, with `whole_rows`, all items."""
+    """A root's partners are the more frequent items and, if `judging`, the common ones among the rest.
 
-    def __init__(self, ranking: Ranking, whole_rows: bint) -> None:
+    The rare ones among the rest are outsiders: their bit-sequences would be nearly all zeros, so they are
+    looked for in the rows themselves.
+    """
+
+    def __init__(self, ranking: Ranking, judging: bint) -> None:
         self.rows, self.occurrences = ranking.rows, ranking.occurrences
         self.starts, self.depths = ranking.starts, ranking.depths
-        self.whole_rows = whole_rows
-        self.stride = min(4, ranking.mean_length * (2 + whole_rows) // 2 // LANES + 1) * LANES
+        self.carried = min(ranking.size, COMMON_RANKS * (ranking.mean_length + 1)) if judging else 0
+        self.stride = min(MOST_STEPS, ranking.mean_length * (2 + judging) // 2 // LANES + 1) * LANES
         self.seen = zeros("i", 1 << 14)  # column * 64 + bit, for each item in the root's rows
         self.word_ends = zeros("i", (self.starts[1] if ranking.size else 0) // 64 + 1)
-        self.tallies = zeros("i", ranking.size)
-        self.candidates = zeros("i", ranking.size + 2)
-        self.column_of = zeros("i", ranking.size)
-        self.columns = zeros("i", ranking.size + LANES)
+        self.tallies = zeros("i", ranking.size + 1)
+        self.candidates = zeros("i", ranking.size + 3)
+        self.column_of = zeros("i", ranking.size + 1)
+        self.columns = zeros("i", ranking.size + 2 * LANES)
         self.partners = zeros("i", ranking.size + LANES)
-        self.counts = zeros("Q", ranking.size + LANES)
+        self.counts = zeros("Q", ranking.size + 2 * LANES)
         self.grid = zeros("Q", 1 << 12)
+        self.outside_tallies = zeros("q", ranking.size if judging else 0)
+        self.outside_base = self.touched = 0
 
     def find_partners(self, root: Index, least: Index) -> Index:
         """List the ranks that occur with `root` at least `least` times; return how many."""
+        self.root = root
         self.count = self.starts[root + 1] - self.starts[root]
         self.words = (self.count + 63) // 64
-        used = self.read_rows(root)
-        columns: Index = len(self.tallies) if self.whole_rows else root
-        long_tailed: bint = columns * (self.words + 2) > CELLS_AN_ITEM * used
-        if long_tailed:
-            columns = self.shortlist(used, least)
-        self.width = (columns + 7) // 8 * 8
+        reach: Index = max(root, self.carried)
+        used = self.read_rows(reach)
+        long_tailed: bint = reach * (self.words + 2) > CELLS_AN_ITEM * used
+        columns: Index = self.shortlist(used, reach, least) if long_tailed else reach
+        self.width = (columns + 8) // 8 * 8
         self.fill_grid()
         count_columns(self.grid, self.words, self.width, self.counts)
         size: Index = 0
-        for column in range(cast(Index, long_tailed), columns):
-            self.columns[size] = column
-            size += self.counts[column] >= cast(Word, least)
+        self.counts[0 if long_tailed else columns] = 0  # the spare column
+        for block in range(self.width // LANES):
+            shortfall: Long = -1  # stays negative unless a column has enough; most blocks have none
+            for column in range(block * LANES, (block + 1) * LANES):
+                shortfall &= cast(Long, self.counts[column]) - least
+            if shortfall >= 0:
+                for column in range(block * LANES, (block + 1) * LANES):
+                    self.columns[size] = column
+                    size += self.counts[column] >= cast(Word, least)
         for partner in range(size):
-            self.partners[partner] = (
-                self.candidates[self.columns[partner]] if long_tailed else self.columns[partner]
-            )
+            column = self.columns[partner]
+            self.partners[partner] = self.candidates[column] if long_tailed else column
         self.size = size
         return size
 
-    def read_rows(self, root: Index) -> Index:
-        # Whole lanes are copied and only the wanted ones are kept: a loop that stopped at the right place
-        # would be mispredicted once a row.
+    def read_rows(self, reach: Int) -> Index:
+        """Gather the root's rows into `seen`. Ranks from `reach` on become `reach`, a spare column."""
         lanes = declare(Int[8])
         used: Index = 0
-        first: Index = self.starts[root]
-        for position in range(self.count):
-            row: Index = self.occurrences[first + position]
-            length: Index = self.rows[row] if self.whole_rows else self.depths[first + position]
-            while length >= DEEP and not self.whole_rows and self.rows[row + 1 + length] != root:
-                length += 1
-            if used + length + 4 * LANES > len(self.seen):
+        first: Index = self.starts[self.root]
+        whole: bint = self.root < reach
+        for word in range(self.words):
+            start: Index = first + 64 * word
+            stop: Index = min(start + 64, first + self.count)
+            lengths: Index = 0
+            touched: Index = 0
+            for at in range(start, stop):  # this also has all 64 rows on their way from memory at once
+                lengths += self.rows[self.occurrences[at]]
+                touched += self.rows[self.occurrences[at] + LANES]
+            self.touched = touched
+            if used + lengths + MOST_STEPS * LANES > len(self.seen):
                 with gil:
-                    self.seen = grown(self.seen, used + length + 4 * LANES)
-            bit: Int = position & 63
-            done: Index = 0
-            while done < max(length, self.stride):
-                for lane in range(LANES):
-                    lanes[lane] = self.rows[row + 1 + done + lane]
-                for lane in range(LANES):
-                    self.seen[used + done + lane] = lanes[lane] << 6 | bit
-                done += LANES
-            used += length
-            self.word_ends[position >> 6] = used
+                    self.seen = grown(self.seen, used + lengths + MOST_STEPS * LANES)
+            for at in range(start, stop):
+                row: Index = self.occurrences[at]
+                length: Index = self.rows[row] if whole or self.depths[at] == DEEP else self.depths[at]
+                bit: Int = at - start
+                # Whole lanes are copied and only the wanted ones are kept: a loop that stopped at the right
+                # place would be mispredicted once a row.
+                done: Index = 0
+                while done < max(length, self.stride):
+                    for lane in range(LANES):
+                        lanes[lane] = min(self.rows[row + 1 + done + lane], reach)
+                    for lane in range(LANES):
+                        self.seen[used + done + lane] = lanes[lane] << 6 | bit
+                    done += LANES
+                used += length
+            self.word_ends[word] = used
         return used
 
-    def shortlist(self, used: Index, least: Index) -> Index:
-        """Give columns from 1 to the items seen `least` times, and column 0 to all the rest; return how many."""
+    def shortlist(self, used: Index, reach: Index, least: Index) -> Index:
+        """Give columns from 1 to the items seen `least` times, and column 0 to the rest; return how many."""
         columns: Index = 1
+        self.tallies[reach] = least  # past the mark already, so the spare column is never listed
         for at in range(used):
             rank = self.seen[at] >> 6
             self.tallies[rank] += 1
@@ -102,6 +135,7 @@ class Projection:
             self.seen[at] = self.column_of[rank] << 6 | self.seen[at] & 63
         for column in range(1, columns):
             self.column_of[self.candidates[column]] = 0
+        self.tallies[reach] = 0
         return columns
 
     def fill_grid(self) -> Int:
@@ -133,3 +167,26 @@ class Projection:
             for word in range(self.words):
                 table.words[partner * width + word] = self.grid[word * self.width + self.columns[partner]]
         return 0
+
+    def has_outsider(self, table: BitTable, cover: Index, count: Index, least: Index) -> bint:
+        """Whether an outsider is in `least` of the `count` rows that `cover` marks; -1 marks them all."""
+        lowest: Index = max(self.root + 1, self.carried)
+        if lowest >= len(self.outside_tallies):
+            return False
+        base: Long = self.outside_base  # tallies count up from here, which spares clearing them
+        self.outside_base += count
+        best: Long = base
+        position: Index = -1
+        remaining: Index = count
+        while best - base < least <= best - base + remaining:
+            position = position + 1 if cover < 0 else table.next_one(cover, position + 1)
+            at: Index = self.occurrences[self.starts[self.root] + position]
+            at += self.rows[at]
+            while self.rows[at] >= lowest:
+                tally: Long = max(self.outside_tallies[self.rows[at]], base) + 1
+                self.outside_tallies[self.rows[at]] = tally
+                best = max(best, tally)
+                at -= 1
+            remaining -= 1
+        table.work += 8 * (count - remaining)
+        return best - base >= least

@@ -1,6 +1,6 @@
 """The window's bit-sequences, kept up as it slides. A ring position stands in for the paper's left shift.
 
-Transaction `p` of the store is bit `p % capacity`. An item earns a row when its count reaches `earning`.
+An item earns a row when its count reaches `earning`.
 """
 
 from __future__ import annotations
@@ -22,7 +22,8 @@ class Ring:
         self.table.blocks = capacity // 512 + 1
         self.capacity = 512 * self.table.blocks
         self.earning = max(earning, 1)
-        self.start, self.stop = start, stop
+        self.origin = self.start = start  # the last transaction up to `start` that is bit 0
+        self.stop = stop
         self.counts = count_items(stored.between(start, stop))
         self.row_of = zeros("i", len(self.counts))
         self.rows = 1  # row 0 takes the bits of the items that have none
@@ -58,6 +59,7 @@ class Ring:
             self.counts[self.ids[at]] -= 1
         self.flip(self.start)
         self.start += 1
+        self.origin += self.capacity * (self.start - self.origin == self.capacity)
 
     def earn(self, item: Index) -> Int:
         row = self.rows
@@ -83,25 +85,15 @@ class Ring:
             self.flip_bit(self.row_of[self.ids[at]], position)
 
     def flip_bit(self, row: Index, position: Index) -> cython.void:
-        bit = position % self.capacity
+        bit = self.bit_of(position)
         self.table.words[row * self.table.width() + (bit >> 6)] ^= cast(Word, 1) << (bit & 63)
 
     def holds(self, row: Index, position: Index) -> bint:
-        bit = position % self.capacity
+        bit = self.bit_of(position)
         return self.table.words[row * self.table.width() + (bit >> 6)] >> (bit & 63) & 1
 
     def position_of(self, bit: Index) -> Index:
-        return self.start + (bit + self.capacity - self.start % self.capacity) % self.capacity
+        return self.origin + bit + self.capacity * (self.origin + bit < self.start)
 
-    def next_bit(self, row: Index, bit: Index) -> Index:
-        """The first 1 in `row` from `bit` on, or `capacity`."""
-        first = row * self.table.width()
-        while bit < self.capacity:
-            word = self.table.words[first + (bit >> 6)] >> (bit & 63)
-            if word:
-                while not word & 1:
-                    word >>= 1
-                    bit += 1
-                return bit
-            bit = (bit | 63) + 1
-        return bit
+    def bit_of(self, position: Index) -> Index:
+        return position - self.origin - self.capacity * (position - self.origin >= self.capacity)

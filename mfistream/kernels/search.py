@@ -104,12 +104,13 @@ class Search:
             return 0
         partners = self.projection.find_partners(root, self.least())
         self.table.work += 16 * count
+        self.poll_if_due()
         self.table.reserve(0, partners)
         middle = self.push_partners(0, 0, root)
         stop = self.push_partners(middle, root + 1, len(self.labels))
-        if self.is_covered(count, middle, stop):
+        if self.closed and self.is_covered(-1, count, middle, stop):
             return 0
-        if middle and stop > 1 and self.required + 2 < self.harvest.max_size + self.closed:
+        if middle and (self.closed or (middle > 1 and self.required + 2 < self.harvest.max_size)):
             self.projection.write_bits(self.table)
         path = self.branch(LANES, self.shared, 2 * self.labels[root])
         return self.visit(count, -1, path, self.shared + 1, self.shared - self.required, 0, middle, stop)
@@ -150,32 +151,29 @@ class Search:
             else:
                 first -= 1
                 self.settle(entry, first, middle)
-        if not self.maximal or first == stop:
+        if not self.maximal or (first == stop and not self.has_outsider(cover, count, self.min_count)):
             self.emit(count, path, size, optional)
         if first == middle or size - optional >= self.harvest.max_size:
             return 0
-        if self.table.work > WORK_BETWEEN_POLLS:
-            self.table.work = 0
-            with gil:
-                self.poll()
+        self.poll_if_due()
         below = max(cover + 1, self.projection.size)
         self.table.reserve(below + 1, 2 * stop - first)
         if self.maximal and self.takes_all(cover, below, path, size, first, middle, stop):
             return 0
 
-        last_step: bint = size - optional + 1 == self.harvest.max_size and not self.closed
+        last_step: bint = size - optional + 1 == self.harvest.max_size
         for entry in range(middle - 1, first - 1, -1):
             narrowed: Index = self.table.counts[entry]
             if narrowed < self.harvest.floor or size + 1 + entry - first < self.harvest.min_size:
                 continue
             row: Index = self.table.rows[entry]
             new_middle = new_stop = stop
-            if not last_step and (entry > first or (self.closed and entry + 1 < stop)):
+            if self.closed or (entry > first and not last_step):
                 self.table.intersect(row if cover < 0 else cover, row, below)
                 new_middle = new_stop = self.table.sift(below, first, entry, stop, self.least())
                 if self.closed:
                     new_stop = self.table.sift(below, entry + 1, stop, new_middle, self.least())
-                    if self.is_covered(narrowed, new_middle, new_stop):
+                    if self.is_covered(below, narrowed, new_middle, new_stop):
                         continue
             longer = self.branch(path, size, self.members[row])
             self.visit(narrowed, below, longer, size + 1, optional, stop, new_middle, new_stop)
@@ -190,20 +188,32 @@ class Search:
         """If the path is frequent with every extension at once, nothing else below it can be maximal."""
         row: Index = self.table.rows[middle - 1]
         count: Index = self.table.counts[middle - 1]
-        if stop - first > 1:
-            if size + middle - first > self.harvest.max_size:
-                return False
-            self.table.intersect(row if cover < 0 else cover, row, below)
+        self.table.intersect(row if cover < 0 else cover, row, below)
         for entry in range(middle - 2, first - 1, -1):
             count = self.table.count_shared(below, self.table.rows[entry])
             if count < self.min_count:
                 return False
             self.table.intersect(below, self.table.rows[entry], below)
-        if count >= self.harvest.floor and self.table.sift(below, middle, stop, stop, self.min_count) == stop:
+        if (
+            count >= self.harvest.floor
+            and self.table.sift(below, middle, stop, stop, self.min_count) == stop
+            and not self.has_outsider(below, count, self.min_count)
+        ):
             for entry in range(first, middle):
                 self.insert(path, size + entry - first, self.members[self.table.rows[entry]], path)
             self.emit(count, path, size + middle - first, 0)
         return True
+
+    @cfunc
+    @inline
+    @nogil
+    @exceptval(-1)
+    def poll_if_due(self) -> Int:
+        if self.table.work > WORK_BETWEEN_POLLS:
+            self.table.work = 0
+            with gil:
+                self.poll()
+        return 0
 
     @cfunc
     @inline
@@ -217,12 +227,19 @@ class Search:
     @inline
     @nogil
     @exceptval(check=False)
-    def is_covered(self, count: Index, middle: Index, stop: Index) -> bint:
+    def is_covered(self, cover: Index, count: Index, middle: Index, stop: Index) -> bint:
         """Whether another branch's item is in all `count` transactions, so that nothing here is closed."""
         covered: bint = False
         for entry in range(middle, stop):
             covered |= self.table.counts[entry] == count
-        return covered
+        return covered or self.has_outsider(cover, count, count)
+
+    @cfunc
+    @inline
+    @nogil
+    @exceptval(check=False)
+    def has_outsider(self, cover: Index, count: Index, least: Index) -> bint:
+        return self.projection.has_outsider(self.table, cover, count, least)
 
     @cfunc
     @inline

@@ -43,7 +43,7 @@ def levelwise(transactions: Transactions, query: Query, min_count: int, workers:
         if size < largest:
             for itemset, extensions in ciga(level):
                 workers.poll()
-                found = _frequent_extensions(itemset, extensions, bits, min_count)
+                found = frequent_extensions(itemset, extensions, bits, min_count)
                 _refuse_if_too_many(size + list(found.values()).count(level[itemset]), largest, query)
                 above.update(found)
         for itemset in _wanted(level, above, query):
@@ -67,7 +67,7 @@ def _subsets(itemset: Itemset) -> Iterator[Itemset]:
     return combinations(itemset, len(itemset) - 1)
 
 
-def _frequent_extensions(
+def frequent_extensions(
     itemset: Itemset, items: list[int], bits: Sequence[bitarray], min_count: int
 ) -> Level:
     shared = bits[itemset[0]]

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from mfistream.kernels.buffers import keep_freed_memory
 from mfistream.mining.mine import mine
 from mfistream.mining.query import Query
 from mfistream.mining.reports import AnyReport
@@ -68,5 +69,7 @@ class Pipeline:
     def _executor(self) -> ThreadPoolExecutor:
         from concurrent.futures import ThreadPoolExecutor
 
-        self._pool = self._pool or ThreadPoolExecutor(self._at_once)
+        if not self._pool:
+            keep_freed_memory()
+            self._pool = ThreadPoolExecutor(self._at_once)
         return self._pool

@@ -10,7 +10,8 @@ from functools import cached_property
 from typing import Literal, get_args
 
 from mfistream.errors import SettingError
-from mfistream.items import Item, encode_item
+from mfistream.items import Item
+from mfistream.kernels.collect import encode_item
 from mfistream.quantities import Share, parse_share, require_whole
 
 Target = Literal["all", "closed", "maximal"]

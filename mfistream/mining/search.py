@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from mfistream.batch import Transactions
 from mfistream.errors import TooManyResultsError
-from mfistream.kernels.families import WIDEST, Splitter
 from mfistream.kernels.harvest import Harvest
 from mfistream.kernels.ordering import by_falling_count, in_item_order, pick
 from mfistream.kernels.ranking import Ranking
@@ -62,8 +61,6 @@ def search(transactions: Transactions, query: Query, min_count: int, workers: Wo
     itemsets = sum(harvest.itemsets for harvest in harvests)
     if itemsets > query.limit:
         raise TooManyResultsError(query.max_itemsets)
-    if any(harvest.loose for harvest in harvests):
-        found = list(map(Splitter(query.sizes, WIDEST).split, found))
     return Records(prepared.names, found, int(itemsets))
 
 

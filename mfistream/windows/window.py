@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from mfistream.batch import Batch, Transactions
 from mfistream.errors import StateError
-from mfistream.items import Item, decode_item, encode_item
+from mfistream.items import Item, decode_item
 from mfistream.kernels.buffers import grown
-from mfistream.kernels.collect import Collector
+from mfistream.kernels.collect import Collector, encode_item
 from mfistream.kernels.ordering import in_item_order
 from mfistream.kernels.store import (
     Store,

@@ -17,7 +17,9 @@ PAGES = [ROOT / "README.md", ROOT / "docs" / "recipes.md", ROOT / "docs" / "libr
 BLOCKS = [
     pytest.param(language, code, id=f"{page.stem}-{number}")
     for page in PAGES
-    for number, (language, code) in enumerate(re.findall(r"```(sh|python|crontab)\n(.*?)```", page.read_text(), re.DOTALL))
+    for number, (language, code) in enumerate(
+        re.findall(r"```(sh|python|crontab)\n(.*?)```", page.read_text(), re.DOTALL)
+    )
     if not code.startswith(("make ", "pip "))  # .ci/run does those
 ]
 
@@ -25,14 +27,21 @@ BLOCKS = [
 @pytest.mark.parametrize(("language", "code"), BLOCKS)
 def test_example_runs(language, code):
     shutil.copytree(ROOT / "data", "data")
-    environment = os.environ | {"PATH": f"{Path(COMMAND[0]).parent}:{os.environ['PATH']}", "HOME": os.getcwd()}
+    environment = os.environ | {
+        "PATH": f"{Path(COMMAND[0]).parent}:{os.environ['PATH']}",
+        "HOME": os.getcwd(),
+    }
     if "| jq" in code and not shutil.which("jq"):
         pytest.skip("jq is not installed")
     if language == "crontab":
         assert "%" not in code  # cron reads it as a line break
         code = code.split(maxsplit=5)[5] + "cat latest.csv"
-    command = [sys.executable, "-c", code] if language == "python" else ["bash", "-eo", "pipefail", "-c", code]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, env=environment, start_new_session=True) as example:
+    command = (
+        [sys.executable, "-c", code] if language == "python" else ["bash", "-eo", "pipefail", "-c", code]
+    )
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, env=environment, start_new_session=True
+    ) as example:
         assert example.stdout.readline()
         if re.search("tail -F|--follow", code):
             os.killpg(example.pid, signal.SIGKILL)

@@ -1,6 +1,6 @@
 import gzip
 import random
-from itertools import islice
+from itertools import combinations, islice
 
 import oracle
 import pytest
@@ -77,6 +77,32 @@ def test_rules_equal_brute_force(transactions, query, confidence, lift, conseque
     assert sorted((rule[:2], rule[2:]) for rule in rules) == sorted(expected.items())
     best = report.rules(confidence, min_lift=lift, consequent=consequent, top=3)
     assert [rule.lift for rule in best] == sorted((rule.lift for rule in rules), reverse=True)[:3]
+
+
+@pytest.mark.parametrize("target", ["all", "closed", "maximal"])
+def test_a_long_tail_equals_brute_force(target):
+    chance = random.Random(3)
+    rare = [chance.sample(range(10, 4000), chance.randint(1, 2)) for _ in range(1100)]
+    transactions = [
+        [*items, *chance.sample(range(3), chance.randint(0, 1))]
+        for items in rare
+        for _ in range(chance.randint(1, 4))
+    ]
+    transactions += [[5, 6, 3998, 3999]] * 2 + [[5]] * 9 + [[6]] * 9
+    window = window_of(transactions)
+    for query in ({"min_count": 2}, {"min_count": 2, "top": 900, "min_size": 2}):
+        assert dict(window.mine(target=target, **query)) == oracle.itemsets(
+            transactions, target=target, **query
+        )
+
+
+@compiled_only
+def test_rows_longer_than_their_recorded_depth():
+    transactions = [range(300), range(300), range(5, 300), [0, 1, 2]]
+    pairs = window_of(transactions).mine(min_count=2, min_size=2, max_size=2)
+    assert dict(pairs) == {
+        pair: sum(set(pair) <= set(row) for row in transactions) for pair in combinations(range(300), 2)
+    }
 
 
 def test_long_itemsets_cross_the_kernels_lanes():

@@ -10,8 +10,7 @@ from hypothesis import given, strategies as st
 
 from mfistream import MfistreamError, Query, TimeWindow, TransactionWindow, reports
 from mfistream.batch import Batch
-from mfistream.items import encode_item
-from mfistream.kernels.collect import Collector
+from mfistream.kernels.collect import Collector, encode_item
 from mfistream.stream import Stream
 
 
