@@ -45,9 +45,7 @@ class BuildKernels(build_ext):
 
 
 def extensions():
-    sources = [
-        path for path in sorted(Path("mfistream/kernels").glob("*.py")) if path.stem not in PLAIN_PYTHON
-    ]
+    sources = [path for path in sorted(Path("mfistream/kernels").glob("*.py")) if path.stem not in PLAIN_PYTHON]
     translated = cythonize(
         [
             *(Extension(f"{KERNELS}.{path.stem}", [str(path)]) for path in sources),

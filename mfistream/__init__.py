@@ -13,11 +13,11 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from mfistream.errors import MfistreamError as MfistreamError
     from mfistream.inputs.feed import read as read
+    from mfistream.iterables import reports as reports
     from mfistream.mining.query import Query as Query, RuleQuery as RuleQuery
     from mfistream.mining.reports import Report as Report
     from mfistream.quest import generate as generate
     from mfistream.state import load as load
-    from mfistream.stream import reports as reports
     from mfistream.windows.adaptive import AdaptiveWindow as AdaptiveWindow
     from mfistream.windows.time import TimeWindow as TimeWindow
     from mfistream.windows.transaction import TransactionWindow as TransactionWindow
@@ -36,7 +36,7 @@ _HOMES = {
     "generate": "quest",
     "load": "state",
     "read": "inputs.feed",
-    "reports": "stream",
+    "reports": "iterables",
 }
 __all__ = list(_HOMES)
 

@@ -64,9 +64,7 @@ class Batch(NamedTuple):
         return cls(transactions, memoryview(times), memoryview(lines), source)
 
     def times_or(self, arrival: int) -> memoryview:
-        return (
-            memoryview(array("q", [arrival]) * self.transactions.size) if self.times is None else self.times
-        )
+        return memoryview(array("q", [arrival]) * self.transactions.size) if self.times is None else self.times
 
     def between(self, start: int, stop: int) -> Batch:
         times, lines = (None if column is None else column[start:stop] for column in (self.times, self.lines))

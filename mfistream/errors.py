@@ -21,9 +21,7 @@ class BadLineError(InputError):
     """One line is at fault; the lines before it have been read."""
 
     def __init__(self, source: str, line: int, cause: str) -> None:
-        super().__init__(
-            f"{source}, line {line}: {cause}; mend the line, or pass over it with --on-error skip"
-        )
+        super().__init__(f"{source}, line {line}: {cause}; mend the line, or pass over it with --on-error skip")
         self.line = line
 
 

@@ -24,16 +24,12 @@ def split_compression(path: str) -> tuple[str, str | None]:
 
 def is_special(path: str) -> bool:
     """Whether this is a device, a FIFO or a descriptor's name, which must be written to and not replaced."""
-    return path.startswith(("/dev/std", "/dev/fd/", "/proc/")) or (
-        os.path.exists(path) and not os.path.isfile(path)
-    )
+    return path.startswith(("/dev/std", "/dev/fd/", "/proc/")) or (os.path.exists(path) and not os.path.isfile(path))
 
 
 def require_plain(path: str) -> None:
     if split_compression(path)[1]:
-        raise SettingError(
-            f"output is not compressed: in place of -o {path}, pipe it through gzip, bzip2 or xz"
-        )
+        raise SettingError(f"output is not compressed: in place of -o {path}, pipe it through gzip, bzip2 or xz")
 
 
 def widen_pipe(descriptor: int) -> None:
@@ -66,9 +62,7 @@ def write_all(descriptor: int, text: bytes | bytearray | memoryview) -> None:
 
 
 @contextmanager
-def replacing(
-    path: str, *, mode: int = 0o666, durable: bool = False, exclusive: bool = False
-) -> Iterator[BinaryIO]:
+def replacing(path: str, *, mode: int = 0o666, durable: bool = False, exclusive: bool = False) -> Iterator[BinaryIO]:
     """A new file that takes the place and permissions of `path` if the block ends well, atomically.
 
     A writer that is `exclusive` always uses the same temporary name, so being killed leaves no pile of them.

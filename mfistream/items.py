@@ -18,6 +18,4 @@ def decode_item(name: bytes) -> Item:
 
 def printable(text: str) -> str:
     """The text with each unsafe character as its JSON escape."""
-    return (
-        text if text.isprintable() else re.sub(f"[{UNSAFE}]", lambda match: f"\\u{ord(match[0]):04x}", text)
-    )
+    return text if text.isprintable() else re.sub(f"[{UNSAFE}]", lambda match: f"\\u{ord(match[0]):04x}", text)

@@ -30,9 +30,7 @@ def parse_span(text: str, name: str) -> int:
     try:
         return parse_count(text)
     except SettingError:
-        raise SettingError(
-            f"{name} is a count like 20000 or 20K, or a duration like 15m or 7d, not {text!r}"
-        ) from None
+        raise SettingError(f"{name} is a count like 20000 or 20K, or a duration like 15m or 7d, not {text!r}") from None
 
 
 def parse_size(text: str) -> int:

@@ -95,9 +95,7 @@ class Quest:
             inherited = min(size, int(size * _CORRELATION * _exponential(random) + 0.5))
             pattern = set(sorted(previous, key=lambda _: random.random())[:inherited])
             while len(pattern) < size:
-                pattern.add(
-                    min(bisect_right(item_weights, random.random() * item_weights[-1]), self.items - 1)
-                )
+                pattern.add(min(bisect_right(item_weights, random.random() * item_weights[-1]), self.items - 1))
             patterns.append(previous := sorted(pattern))
         weights = _thresholds([_exponential(shape) for _ in patterns])
         return patterns, weights, [int(_CERTAIN * (0.75 + 0.1 * _normal(shape))) for _ in patterns]

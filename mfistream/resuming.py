@@ -27,9 +27,7 @@ class Keeper:
         assert isinstance(feed, TrackingFeed)
         self._path, self._stream, self._feed = path, stream, feed
         self._lock = _lock(path)
-        self._baseline: Records | None = (
-            None  # kept through runs without `--changes`, for the next one with it
-        )
+        self._baseline: Records | None = None  # kept through runs without `--changes`, for the next one with it
         self._saved = ""
         try:
             if os.path.exists(path):
@@ -85,9 +83,7 @@ class Keeper:
                 )
 
     def _refusal(self, difference: str) -> str:
-        return (
-            f"{self._path} {difference}, and is left as it is; use the same settings, or another state file"
-        )
+        return f"{self._path} {difference}, and is left as it is; use the same settings, or another state file"
 
 
 def _kind(description: dict[str, Any]) -> str:
@@ -107,9 +103,7 @@ def _lock(path: str) -> int:
         # The state file itself is replaced at each save, so it cannot carry the lock.
         descriptor = os.open(f"{real}.lock", os.O_RDWR | os.O_CREAT, 0o600)
     except OSError as error:
-        raise StateError(
-            f"{path}: {error.strerror}; give --state a file in a folder that you can write to"
-        ) from None
+        raise StateError(f"{path}: {error.strerror}; give --state a file in a folder that you can write to") from None
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except OSError:

@@ -15,17 +15,8 @@ from mfistream.batch import Names, Transactions
 from mfistream.errors import MfistreamError, StateError
 from mfistream.files import replacing
 from mfistream.kernels.buffers import PADDING, zeros
-from mfistream.kernels.packing import (
-    are_sets,
-    join_records,
-    lengths_of,
-    pack,
-    split_records,
-    to_offsets,
-    unpack,
-    width_for,
-)
-from mfistream.kernels.tokenise import empty_rows, longest_span
+from mfistream.kernels.offsets import empty_rows, lengths_of, longest_span, to_offsets
+from mfistream.kernels.packing import are_sets, join_records, pack, split_records, unpack, width_for
 from mfistream.mining.records import Records
 from mfistream.windows.adaptive import AdaptiveWindow
 from mfistream.windows.time import TimeWindow
@@ -37,9 +28,7 @@ VERSION = 1
 _MAGIC = b"mfistream state\n"
 _PREFACE = struct.Struct("<16sIQ")
 _CHECKSUM = struct.Struct("<I")
-_WINDOWS: dict[str, type[Window]] = {
-    kind.kind: kind for kind in (TransactionWindow, TimeWindow, AdaptiveWindow)
-}
+_WINDOWS: dict[str, type[Window]] = {kind.kind: kind for kind in (TransactionWindow, TimeWindow, AdaptiveWindow)}
 
 Section = bytes | memoryview
 
@@ -82,18 +71,14 @@ def write_state(state: State, path: str, *, exclusive: bool = False) -> None:
         with replacing(path, mode=0o600, durable=True, exclusive=exclusive) as file:  # it holds users' data
             _write(state, file)
     except OSError as error:
-        raise StateError(
-            f"{path}: cannot save the state ({error.strerror}); the last saved one is intact"
-        ) from None
+        raise StateError(f"{path}: cannot save the state ({error.strerror}); the last saved one is intact") from None
 
 
 def read_state(path: str) -> State:
     try:
         with open(path, "rb") as file:
             if file.read(len(_MAGIC)) != _MAGIC:
-                raise StateError(
-                    f"{path} is not an mfistream state file, and is left as it is; check the name"
-                )
+                raise StateError(f"{path} is not an mfistream state file, and is left as it is; check the name")
             content = zeros("B", os.fstat(file.fileno()).st_size)
             file.seek(0)
             file.readinto(content)
@@ -132,18 +117,14 @@ def _sections(transactions: Transactions) -> Iterator[Section]:
 
 
 def _parse(content: memoryview, name: str) -> State:
-    damaged = StateError(
-        f"{name} is damaged, and is left as it is; restore a copy, or remove it to start afresh"
-    )
+    damaged = StateError(f"{name} is damaged, and is left as it is; restore a copy, or remove it to start afresh")
     try:
         _, version, header_bytes = _PREFACE.unpack_from(content)
         body, checksum = content[: -_CHECKSUM.size], _CHECKSUM.unpack(content[-_CHECKSUM.size :])[0]
         if zlib.crc32(body) != checksum:
             raise damaged
         if version != VERSION:
-            raise StateError(
-                f"{name} has format version {version}, which needs a newer mfistream; upgrade to read it"
-            )
+            raise StateError(f"{name} has format version {version}, which needs a newer mfistream; upgrade to read it")
         return _decode(body[_PREFACE.size :], header_bytes)
     except StateError:
         raise
@@ -167,15 +148,11 @@ def _decode(body: memoryview, header_bytes: int) -> State:
     for itemsets in others:
         if empty_rows(itemsets.offsets):
             raise ValueError("an itemset is empty")
-        baseline = Records(
-            itemsets.names.each(), [join_records(itemsets.ids, itemsets.offsets)], itemsets.size
-        )
+        baseline = Records(itemsets.names.each(), [join_records(itemsets.ids, itemsets.offsets)], itemsets.size)
     return State(SavedWindow(description, transactions, extras), header["run"], baseline)
 
 
-def _transactions(
-    names: int, size: int, occurrences: int, text: memoryview, *planes: memoryview
-) -> Transactions:
+def _transactions(names: int, size: int, occurrences: int, text: memoryview, *planes: memoryview) -> Transactions:
     for count, section in zip((names, size, occurrences), planes, strict=True):
         if len(section) not in (count, 2 * count, 4 * count):
             raise ValueError("a section has the wrong length")

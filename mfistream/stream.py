@@ -5,21 +5,18 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing
 from datetime import timedelta
-from itertools import chain
 from typing import TYPE_CHECKING, Any
 from warnings import warn
 
 from mfistream.batch import Batch
-from mfistream.batching import in_batches
 from mfistream.duration import Duration, time_zone
 from mfistream.errors import SettingError
 from mfistream.mining.pipeline import Burst, Pipeline
 from mfistream.mining.query import Query
-from mfistream.mining.reports import AnyReport
 from mfistream.mining.workers import Workers
-from mfistream.schedule import refuse_unsorted, schedule_for
+from mfistream.schedule import schedule_for
+from mfistream.schedule.disorder import refuse_unsorted
 from mfistream.snapshot import Extent, Slides
 from mfistream.windows.adaptive import AdaptiveWindow
 from mfistream.windows.time import Time, TimeWindow, moment_of
@@ -73,9 +70,7 @@ class Stream:
         threads = Workers(threads).threads
         self.changes = _changes(query, threads) if changes else None
         # An adaptive window must feel the work of each report before it next resizes.
-        self._reporter = self.changes or Pipeline(
-            query, threads, overlap and not isinstance(window, AdaptiveWindow)
-        )
+        self._reporter = self.changes or Pipeline(query, threads, overlap and not isinstance(window, AdaptiveWindow))
         self.number = 0
         self._by_arrival = False
         self._newest_time: int | None = None
@@ -126,7 +121,7 @@ class Stream:
         it does not report a window that the run before it ended on.
         """
         self.window.settle()
-        newest = getattr(self.window, "now", None) or self._newest_time
+        newest = self._reached()
         yield from self._tick(self._last_arrival if newest is None else newest)
         if not resumable:
             yield from self._report(self.schedule.close())
@@ -134,11 +129,7 @@ class Stream:
         snapshot = self.window.snapshot()
         if self._reported and _place(self._reported) == _place(snapshot.extent):
             return
-        if (
-            not self._reported
-            and self._reported_before
-            and self._reported_before[:3] == _place(snapshot.extent)[:3]
-        ):
+        if not self._reported and self._reported_before and self._reported_before[:3] == _place(snapshot.extent)[:3]:
             if not repeat:
                 return
             self.number -= self._reported_before == _place(snapshot.extent)
@@ -168,7 +159,10 @@ class Stream:
     def resume(self, progress: dict[str, Any]) -> None:
         self.number, self._reported_before = progress["number"], progress["reported"]
         self._by_arrival, self._newest_time = progress["by_arrival"], progress["newest_time"]
-        self.schedule.resume(progress["schedule"])
+        self.schedule.resume(progress["schedule"] | {"reached": self._reached()})
+
+    def _reached(self) -> int | None:
+        return self.window.now if isinstance(self.window, TimeWindow) else self._newest_time
 
     def _tick(self, quiet_since: float) -> Iterator[Burst]:
         now = self._clock()
@@ -184,9 +178,7 @@ class Stream:
 
     def _notice_too_old(self, complaint: str) -> None:
         if not self._has_noticed:
-            self._notify(
-                f"{complaint}; such transactions are in no report, and `late` counts those that missed one"
-            )
+            self._notify(f"{complaint}; such transactions are in no report, and `late` counts those that missed one")
         self._has_noticed = True
 
 
@@ -202,37 +194,3 @@ def _changes(query: Query, threads: int) -> Changes:
     if query.sort not in (None, "items"):
         raise SettingError("changes are always in item order: drop `sort`")
     return Changes(query, threads)
-
-
-def reports(
-    transactions: Iterable[Any],
-    window: Window,
-    query: Query,
-    *,
-    every: int | str | timedelta | None = None,
-    timed: bool = False,
-    **options: Any,
-) -> Iterator[Any]:
-    """Slide `window` over any iterable of transactions, and yield each report as soon as it is due.
-
-    A transaction is an iterable of items or, if `timed`, a pair `(time, items)`; otherwise its time is its
-    arrival. The batches that `read` yields will do too. A final report ends the stream. `options` are those of
-    `Stream`; with `changes=True` the reports are `ChangeReport`s, and with `query.rules`, `RuleReport`s.
-
-    >>> from mfistream import Query, TransactionWindow
-    >>> for report in reports(["acd", "bce", "abce", "be"], TransactionWindow(3), Query(support=0.6), every=1):
-    ...     print(report.window.first, report.window.last, len(report))
-    1 3 9
-    2 4 7
-    """
-    stream = Stream(window, query, every=every, **options)
-
-    def run() -> Iterator[AnyReport]:
-        with closing(stream):
-            for batch in in_batches(
-                transactions, stream.schedule, stream.moment_of if stream.uses_time else None, timed
-            ):
-                yield from chain.from_iterable(stream.pause() if batch is None else stream.feed(batch))
-            yield from chain.from_iterable(stream.finish())
-
-    return run()

@@ -17,14 +17,7 @@ SECTIONS = {
         streams.time_windows,
     ],
     "Reading, growing and resuming": [streams.reading, streams.readers, streams.growth, streams.cron],
-    "The library": [
-        calls.one_window,
-        calls.other_libraries,
-        calls.rules,
-        calls.top,
-        calls.adding,
-        calls.scheduled,
-    ],
+    "The library": [calls.one_window, calls.other_libraries, calls.rules, calls.top, calls.adding, calls.scheduled],
 }
 
 

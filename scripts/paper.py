@@ -60,10 +60,7 @@ class LiteralWindow:
         return found
 
 
-METHODS: dict[str, Callable[[int], Any]] = {
-    "Literal MFI-TransSW": LiteralWindow,
-    "mfistream": TransactionWindow,
-}
+METHODS: dict[str, Callable[[int], Any]] = {"Literal MFI-TransSW": LiteralWindow, "mfistream": TransactionWindow}
 
 
 def phases(method: str, data: str, size: int) -> tuple[list[float], list[float], int]:
@@ -117,9 +114,7 @@ def time_windows(path: Path) -> list[tuple[float, float, float, float]]:
         slid = time.perf_counter()
         window.mine(SUPPORT)
         mined = time.perf_counter()
-        rows.append(
-            (slid - started, mined - slid, peak_memory() / 1e6, len(window.items()) * len(window) / 8e6)
-        )
+        rows.append((slid - started, mined - slid, peak_memory() / 1e6, len(window.items()) * len(window) / 8e6))
         return time.perf_counter()
 
     for batch in read(path, time_column="1"):
@@ -160,9 +155,7 @@ def plot_ra_fig(pyplot: Any) -> None:
         print(f"skipped retail: {error}")
     else:
         runs["retail at 10,000 a second: window 1,000, support 0.3, size 4"] = _paced(options, lines, 10_000)
-    figure, axes = pyplot.subplots(
-        2, len(runs), figsize=(11, 5), sharex="col", squeeze=False, layout="constrained"
-    )
+    figure, axes = pyplot.subplots(2, len(runs), figsize=(11, 5), sharex="col", squeeze=False, layout="constrained")
     for column, (title, reports) in enumerate(runs.items()):
         seconds = [report["time"] - reports[0]["time"] for report in reports]
         for row, (field, label) in enumerate((("window", "Window size"), ("factor", "Adaptation factor"))):
@@ -176,9 +169,7 @@ def plot_ra_fig(pyplot: Any) -> None:
 
 def _paced(options: str, lines: list[bytes], rate: int) -> list[dict[str, Any]]:
     with tempfile.TemporaryFile() as output:
-        with subprocess.Popen(
-            [COMMAND, *options.split()], stdin=subprocess.PIPE, stdout=output, bufsize=0
-        ) as mine:
+        with subprocess.Popen([COMMAND, *options.split()], stdin=subprocess.PIPE, stdout=output, bufsize=0) as mine:
             assert mine.stdin
             for start in range(0, len(lines), rate // 100):
                 mine.stdin.write(b"".join(lines[start : start + rate // 100]))

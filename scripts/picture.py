@@ -13,20 +13,14 @@ from rich.text import Text
 from scripts.benchmarks.measure import COMMAND
 
 WIDTH = 88
-SESSION = [
-    "mine data/baskets.csv --top 6 --min-size 2",
-    "mine data/baskets.csv --support 5% --rules --top 3",
-]
+SESSION = ["mine data/baskets.csv --top 6 --min-size 2", "mine data/baskets.csv --support 5% --rules --top 3"]
 
 
 def on_terminal(words: str) -> str:
     screen, terminal = pty.openpty()
     environment = os.environ | {"COLUMNS": str(WIDTH), "TERM": "xterm-256color"}
     shown = b""
-    with (
-        subprocess.Popen([COMMAND, *shlex.split(words)], stdout=terminal, env=environment),
-        suppress(OSError),
-    ):
+    with subprocess.Popen([COMMAND, *shlex.split(words)], stdout=terminal, env=environment), suppress(OSError):
         os.close(terminal)
         while chunk := os.read(screen, 1 << 16):
             shown += chunk

@@ -72,9 +72,7 @@ def require(holds: bool, failure: str) -> None:
 def main() -> None:
     peaks = peaks_over_distinct_items("--window 100K --min-count 2 --every 1M", 50_000_000)
     early = peaks[len(peaks) // 10]
-    print(
-        f"50M transactions that never repeat an item: peak {early:.0f} MB after 5M, {peaks[-1]:.0f} MB at the end"
-    )
+    print(f"50M transactions that never repeat an item: peak {early:.0f} MB after 5M, {peaks[-1]:.0f} MB at the end")
     require(peaks[-1] < 1.1 * early, "memory grew with the stream")
 
     peak = peaks_over_distinct_items("--window 4M --min-count 2 --adaptive --max-memory 100M", 12_000_000)[-1]

@@ -7,12 +7,7 @@ from mfistream import kernels
 
 EXAMPLES = int(os.environ.get("EXAMPLES", 25 if kernels.BUILD == kernels.UNCOMPILED else 120))
 settings.register_profile(
-    "seeded",
-    derandomize=True,
-    database=None,
-    deadline=None,
-    max_examples=EXAMPLES,
-    suppress_health_check=HealthCheck,
+    "seeded", derandomize=True, database=None, deadline=None, max_examples=EXAMPLES, suppress_health_check=HealthCheck
 )
 settings.load_profile("seeded")
 

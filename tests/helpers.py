@@ -56,10 +56,7 @@ def error_of(words, stdin="", status=1, **options):
 def mined(words, stdin="", status=0):
     """The reports of `mfistream mine`, parsed."""
     words = words.split() if isinstance(words, str) else words
-    return [
-        json.loads(line)
-        for line in run(["mine", "--format", "jsonl", *words], stdin, status).stdout.splitlines()
-    ]
+    return [json.loads(line) for line in run(["mine", "--format", "jsonl", *words], stdin, status).stdout.splitlines()]
 
 
 def counted(report, key="itemsets"):
@@ -115,9 +112,7 @@ def as_lists(batches):
 def parse(content, cuts=(), merge=True, notices=None, **settings):
     """The transactions in `content` when it arrives cut at those places."""
     content = content.encode() if isinstance(content, str) else content
-    feed = Feed(
-        ["-"], InputSettings(**settings), merge=merge, notify=([] if notices is None else notices).append
-    )
+    feed = Feed(["-"], InputSettings(**settings), merge=merge, notify=([] if notices is None else notices).append)
     place, events = Place("-", feed.formats["-"], feed.context), []
     bounds = sorted({0, len(content), *(cut % (len(content) + 1) for cut in cuts)})
     for start, stop in pairwise(bounds):
@@ -133,14 +128,7 @@ cuts = st.lists(st.integers(0, 10_000), max_size=12)
 @st.composite
 def queries(draw, top=True):
     threshold = st.sampled_from(
-        [
-            {"min_count": 1},
-            {"min_count": 2},
-            {"min_count": 3},
-            {"support": 0.1},
-            {"support": 0.28},
-            {"support": 0.5},
-        ]
+        [{"min_count": 1}, {"min_count": 2}, {"min_count": 3}, {"support": 0.1}, {"support": 0.28}, {"support": 0.5}]
     )
     query = dict(draw(threshold), target=draw(st.sampled_from(["all", "closed", "maximal"])))
     if draw(st.booleans()):

@@ -30,14 +30,7 @@ def threshold(size, support=None, min_count=None):
 
 
 def itemsets(
-    transactions,
-    support=None,
-    min_count=None,
-    target="all",
-    min_size=1,
-    max_size=None,
-    containing=(),
-    top=None,
+    transactions, support=None, min_count=None, target="all", min_size=1, max_size=None, containing=(), top=None
 ):
     least = threshold(len(transactions), support, min_count)
     frequent = {itemset: count for itemset, count in counts(transactions).items() if count >= least}
@@ -73,8 +66,5 @@ def rules(transactions, of_itemsets, min_confidence, min_lift=0, consequent=()):
             if confidence >= Fraction(str(min_confidence)) and lift >= Fraction(str(min_lift)):
                 leverage = support - Fraction(count[left], size) * right_support
                 conviction = (1 - right_support) / (1 - confidence) if confidence < 1 else float("inf")
-                found[left, right] = (
-                    count[itemset],
-                    *map(float, (support, confidence, lift, leverage, conviction)),
-                )
+                found[left, right] = (count[itemset], *map(float, (support, confidence, lift, leverage, conviction)))
     return found

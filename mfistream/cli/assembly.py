@@ -16,6 +16,7 @@ from mfistream.duration import Duration, is_duration
 from mfistream.errors import SettingError
 from mfistream.files import is_special
 from mfistream.inputs.feed import Feed, Reach
+from mfistream.inputs.naming import as_read
 from mfistream.inputs.settings import InputSettings
 from mfistream.inputs.sources import STDIN, is_regular
 from mfistream.mining.query import Query, RuleQuery
@@ -91,9 +92,8 @@ def _pick(options: Options, kind: Any) -> dict[str, Any]:
 
 
 def _query(options: Options) -> Query:
-    if options.ignore_case:
-        options.containing = [item.casefold() for item in options.containing]
-        options.consequent = [item.casefold() for item in options.consequent]
+    options.containing = [as_read(item, options.ignore_case) for item in options.containing]
+    options.consequent = [as_read(item, options.ignore_case) for item in options.consequent]
     rules = RuleQuery(**_pick(options, RuleQuery)) if options.rules else None
     given = _pick(options, Query)
     given["rules"] = rules
@@ -110,14 +110,10 @@ def _check(options: Options) -> None:
         raise SettingError("a file that is followed is never `complete`: drop one of the two")
     if options.files == [STDIN] and os.isatty(0) and options.live:
         raise SettingError("`live` needs a file or a pipe to read")
-    written = [
-        os.path.realpath(path) for path in (options.output, options.state) if path and not is_special(path)
-    ]
+    written = [os.path.realpath(path) for path in (options.output, options.state) if path and not is_special(path)]
     read = [os.path.realpath("/dev/stdin" if path == STDIN else path) for path in options.files]
     if len(set(written)) < len(written) or set(written) & set(read):
-        raise SettingError(
-            "-o, `state` and the input must be different files, or one would overwrite another"
-        )
+        raise SettingError("-o, `state` and the input must be different files, or one would overwrite another")
 
 
 def _display(options: Options, signals: Signals) -> Display:
@@ -126,9 +122,7 @@ def _display(options: Options, signals: Signals) -> Display:
             raise SettingError("`live` draws on a terminal, and stderr is not one")
         from mfistream.cli.dashboard import Dashboard
 
-        display: Display = Dashboard(
-            options.quiet, options.stats, takes_reports=not options.output and os.isatty(1)
-        )
+        display: Display = Dashboard(options.quiet, options.stats, takes_reports=not options.output and os.isatty(1))
     elif os.isatty(2) and not options.quiet:
         from mfistream.cli.progress import Progress
 

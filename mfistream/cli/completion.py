@@ -15,6 +15,4 @@ def completion(context: click.Context, shell: str) -> int:
     """Print the script that completes options in a shell."""
     from click.shell_completion import shell_complete
 
-    return shell_complete(
-        context.find_root().command, {}, "mfistream", "_MFISTREAM_COMPLETE", f"{shell}_source"
-    )
+    return shell_complete(context.find_root().command, {}, "mfistream", "_MFISTREAM_COMPLETE", f"{shell}_source")

@@ -44,11 +44,7 @@ class Dashboard(Display):
         self._held: Burst = []
         self._console = Console(stderr=True)
         self._live = Live(
-            console=self._console,
-            auto_refresh=False,
-            transient=True,
-            redirect_stdout=False,
-            redirect_stderr=False,
+            console=self._console, auto_refresh=False, transient=True, redirect_stdout=False, redirect_stderr=False
         )
         self._counts: dict[Itemset, int] = {}
         self._history: dict[Itemset, deque[float | None]] = {}
@@ -98,9 +94,7 @@ class Dashboard(Display):
             return
         self._sampled, self._size = (snapshot.extent.last, snapshot.extent.size), snapshot.extent.size
         rows = min(self.stream.query.top or 100, max(1, self._console.height - _OTHER_LINES))
-        query = replace(
-            self.stream.query, top=rows, rules=None, sort=None, algorithm="search", max_itemsets=0
-        )
+        query = replace(self.stream.query, top=rows, rules=None, sort=None, algorithm="search", max_itemsets=0)
         counts = dict(mine_itemsets(snapshot, query, Workers(1)))
         if self._counts:
             self._entered.extendleft(reversed([items for items in counts if items not in self._counts]))
@@ -118,9 +112,7 @@ class Dashboard(Display):
         window = f"window {self._size:,}" + (
             f" of {capacity:,}" if isinstance(capacity, int) else f" in {capacity}" if capacity else ""
         )
-        status = (
-            f" · {window} · {brief((total - before) / (now - then))} transactions/s · {brief(total)} read"
-        )
+        status = f" · {window} · {brief((total - before) / (now - then))} transactions/s · {brief(total)} read"
         trend = min(_HISTORY, self._console.width // 5)
         table = Table(box=None, pad_edge=False, header_style="bold", expand=True)
         table.add_column("Count", justify="right", no_wrap=True)
@@ -139,6 +131,4 @@ class Dashboard(Display):
         lines = [Text.assemble(("mfistream", "bold"), status), *moves]
         for line in lines:
             line.truncate(self._console.width, overflow="ellipsis")
-        return Group(
-            lines[0], "", table if self._counts else Text("Nothing is frequent yet.", "dim"), "", *lines[1:]
-        )
+        return Group(lines[0], "", table if self._counts else Text("Nothing is frequent yet.", "dim"), "", *lines[1:])

@@ -64,9 +64,7 @@ class Display:
         if context.skipped:
             self.warn(f"skipped {_count(context.skipped, 'bad line')}; the first was {context.first_skipped}")
         if late := getattr(self.stream.window, "late", 0):
-            self.warn(
-                f"late={late}: so many came after a report that they belonged in; --lateness makes reports wait"
-            )
+            self.warn(f"late={late}: so many came after a report that they belonged in; --lateness makes reports wait")
         if self._withheld > 1:
             self.warn(f"{self._withheld:,} reports were withheld")
         if self._stats:
@@ -96,9 +94,7 @@ def _count(number: int, noun: str) -> str:
 
 def _why_withheld(report: AnyReport) -> str:
     remedies = (
-        "--min-confidence, --max-size"
-        if isinstance(report, RuleReport)
-        else "--target closed, --max-size, --top"
+        "--min-confidence, --max-size" if isinstance(report, RuleReport) else "--target closed, --max-size, --top"
     )
     return (
         f"report {report.number} is withheld: at a minimum count of {report.min_count:,} it has {report.withheld}; "

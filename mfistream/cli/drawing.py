@@ -22,9 +22,7 @@ def sparkline(values: Sequence[float | None]) -> str:
     known = [value for value in values if value is not None]
     high = max(known, default=0)
     span = max(high - min(known, default=0), high / 5) or 1
-    return "".join(
-        " " if value is None else _HEIGHTS[round(7 - 7 * (high - value) / span)] for value in values
-    )
+    return "".join(" " if value is None else _HEIGHTS[round(7 - 7 * (high - value) / span)] for value in values)
 
 
 def brief(number: float) -> str:
@@ -40,13 +38,7 @@ def brief(number: float) -> str:
 
 
 def percent(share: float) -> str:
-    return (
-        f"{share:.1%}"
-        if share >= 0.01 or not share
-        else f"{share * 100:.2g}%"
-        if share >= 1e-6
-        else "<0.0001%"
-    )
+    return f"{share:.1%}" if share >= 0.01 or not share else f"{share * 100:.2g}%" if share >= 1e-6 else "<0.0001%"
 
 
 def itemset(items: Iterable[Item]) -> Text:

@@ -25,10 +25,7 @@ _TOP_ITEMS = 5
         *section(
             "Questions (in place of the summary)",
             option(
-                "--bits",
-                type=ITEM,
-                multiple=True,
-                help="Print an item's bit-sequence, the oldest transaction first.",
+                "--bits", type=ITEM, multiple=True, help="Print an item's bit-sequence, the oldest transaction first."
             ),
             option(
                 "--count",
@@ -48,16 +45,19 @@ Examples:
 def inspect(path: str, bits: tuple[str, ...], itemsets: tuple[str, ...]) -> None:
     """Show what a saved window holds."""
     from mfistream.files import write_all, writing
+    from mfistream.inputs.naming import as_read
     from mfistream.state import read_state
 
     state = read_state(path)
     window = state.new_window()
-    known: dict[str, Item] = {
-        str(item): item for item in window.items()
-    }  # the library may have saved integers
-    fold = str.casefold if state.run and state.run["input"]["ignore_case"] else str
-    lines = [window.bits(known.get(fold(item), item)).to01() for item in bits]
-    lines += [str(window.count(*(known.get(fold(item), item) for item in _split(text)))) for text in itemsets]
+    known: dict[str, Item] = {str(item): item for item in window.items()}  # the library may have saved integers
+    ignore_case = bool(state.run and state.run["input"]["ignore_case"])
+
+    def find(item: str) -> Item:
+        return known.get(item, known.get(as_read(item, ignore_case), item))
+
+    lines = [window.bits(find(item)).to01() for item in bits]
+    lines += [str(window.count(*map(find, _split(text)))) for text in itemsets]
     with writing("stdout"):
         for line in lines or (f"{label:<14}{value}" for label, value in _summary(state, window)):
             write_all(1, f"{printable(line)}\n".encode())
@@ -77,21 +77,16 @@ def _summary(state: State, window: Window) -> Iterator[tuple[str, Any]]:
     from mfistream.state import VERSION
 
     extent, items, description = window.snapshot().extent, window.items(), state.window.description
-    settings = " ".join(
-        f"{name}={value}" for name, value in description["settings"].items() if value is not None
-    )
+    settings = " ".join(f"{name}={value}" for name, value in description["settings"].items() if value is not None)
     yield "format", f"version {VERSION}"
     yield "window", f"{description['kind']} {settings or '(landmark)'}"
     yield "transactions", f"{extent.size:,} (first={extent.first} last={extent.last})"
-    yield from (
-        ("in force" if name == "window" else name, value) for name, value in further_fields(extent).items()
-    )
+    yield from (("in force" if name == "window" else name, value) for name, value in further_fields(extent).items())
     yield "items", f"{len(items):,}"
     yield (
         "top items",
         ", ".join(
-            f"{item} ({items[item]:,})"
-            for item in sorted(items, key=items.__getitem__, reverse=True)[:_TOP_ITEMS]
+            f"{item} ({items[item]:,})" for item in sorted(items, key=items.__getitem__, reverse=True)[:_TOP_ITEMS]
         ),
     )
     if state.baseline:

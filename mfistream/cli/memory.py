@@ -41,9 +41,7 @@ class MemoryBound:
         threading.stack_size(_STACK_BYTES)
         self._data_limit = data + bound - self._at_start - _STACK_BYTES
         hard = resource.getrlimit(resource.RLIMIT_DATA)[1]
-        resource.setrlimit(
-            resource.RLIMIT_DATA, (self._data_limit if hard < 0 else min(hard, self._data_limit), hard)
-        )
+        resource.setrlimit(resource.RLIMIT_DATA, (self._data_limit if hard < 0 else min(hard, self._data_limit), hard))
 
     @property
     def most_threads(self) -> int:

@@ -19,9 +19,7 @@ def say(message: str) -> None:
 
 def in_option_words(message: str) -> str:
     """The library names a setting `like_this`; the command's user knows it as --like-this."""
-    return re.sub(
-        r"`([a-z_]+)`", lambda name: "--" + _OPTION_OF.get(name[1], name[1]).replace("_", "-"), message
-    )
+    return re.sub(r"`([a-z_]+)`", lambda name: "--" + _OPTION_OF.get(name[1], name[1]).replace("_", "-"), message)
 
 
 def warn_if_uncompiled() -> None:

@@ -15,9 +15,7 @@ _THRESHOLD = section(
     "Threshold (give one)",
     option("--support", metavar="SHARE", help="The least share of the window: 0.001 or 0.1%."),
     option("--min-count", type=COUNT, help="The least number of transactions."),
-    option(
-        "--top", type=COUNT, metavar="K", help="The K most frequent. It needs no threshold, but may have one."
-    ),
+    option("--top", type=COUNT, metavar="K", help="The K most frequent. It needs no threshold, but may have one."),
 )
 _WINDOW = section(
     "Window and schedule",
@@ -34,13 +32,9 @@ _WINDOW = section(
     option("--partial", is_flag=True, help="Also report while the window fills."),
     option("--unit", metavar="DURATION", help="The step in which a time window slides.  [1s]"),
     option(
-        "--lateness",
-        metavar="DURATION",
-        help="Hold each report this long, for transactions that come out of order.",
+        "--lateness", metavar="DURATION", help="Hold each report this long, for transactions that come out of order."
     ),
-    option(
-        "--idle", metavar="DURATION", help="After this much silence, let the input's time follow the clock."
-    ),
+    option("--idle", metavar="DURATION", help="After this much silence, let the input's time follow the clock."),
 )
 _RESULTS = section(
     "What to mine",
@@ -52,27 +46,12 @@ _RESULTS = section(
     ),
     option("--min-size", type=COUNT, default=1, help="The fewest items in an itemset."),
     option("--max-size", type=COUNT, help="The most items in an itemset."),
-    option(
-        "--with",
-        "containing",
-        type=ITEM,
-        multiple=True,
-        help="Only itemsets that hold this item. Repeatable.",
-    ),
+    option("--with", "containing", type=ITEM, multiple=True, help="Only itemsets that hold this item. Repeatable."),
     option("--changes", is_flag=True, help="Only what entered (+) or left (-) since the last report."),
-    option(
-        "--rules",
-        is_flag=True,
-        help="Association rules. With a threshold, --top keeps those of highest lift.",
-    ),
+    option("--rules", is_flag=True, help="Association rules. With a threshold, --top keeps those of highest lift."),
     option("--min-confidence", metavar="SHARE", help="For rules.  [0.5]"),
     option("--min-lift", metavar="LIFT", help="For rules."),
-    option(
-        "--consequent",
-        type=ITEM,
-        multiple=True,
-        help="Only rules whose consequent holds this item. Repeatable.",
-    ),
+    option("--consequent", type=ITEM, multiple=True, help="Only rules whose consequent holds this item. Repeatable."),
     option(
         "--algorithm",
         type=click.Choice(["search", "levelwise"]),
@@ -97,42 +76,21 @@ _INPUT = section(
     ),
     option("--ignore-case", is_flag=True, help="Fold items to lower case."),
     option("--keep-empty", is_flag=True, help="Count empty rows as transactions."),
-    option(
-        "--on-error",
-        type=click.Choice(["stop", "skip"]),
-        default="stop",
-        help="What to do at a bad line.  [stop]",
-    ),
-    option(
-        "--time-column",
-        metavar="COLUMN",
-        help="Where the time is; Date,Time joins two.  [the clock on arrival]",
-    ),
+    option("--on-error", type=click.Choice(["stop", "skip"]), default="stop", help="What to do at a bad line.  [stop]"),
+    option("--time-column", metavar="COLUMN", help="Where the time is; Date,Time joins two.  [the clock on arrival]"),
     option("--time-format", metavar="FORMAT", help="epoch, excel or a pattern such as '%d/%m/%Y %H:%M'."),
     option(
-        "--timezone",
-        default="UTC",
-        metavar="ZONE",
-        help="For times that name none, and for days and weeks.  [UTC]",
+        "--timezone", default="UTC", metavar="ZONE", help="For times that name none, and for days and weeks.  [UTC]"
     ),
 )
 _RECORDS = section(
     "CSV and JSON (a column is a name, a number from 1, or a dotted path)",
     option(
-        "--id-column",
-        type=NAMES,
-        default=(),
-        metavar="A[,B]",
-        help="The rows that share this id are one transaction.",
+        "--id-column", type=NAMES, default=(), metavar="A[,B]", help="The rows that share this id are one transaction."
     ),
     option("--item-column", metavar="COLUMN", help="The column that holds the item, or the array of items."),
     option("--item-separator", metavar="TEXT", help="Split that column into items at this."),
-    option(
-        "--columns",
-        type=NAMES,
-        default=(),
-        help="Make items like A=value of these columns, or of all with '*'.",
-    ),
+    option("--columns", type=NAMES, default=(), help="Make items like A=value of these columns, or of all with '*'."),
     option("--one-hot", is_flag=True, help="Items are the names of the columns that hold a true value."),
     option(
         "--where",
@@ -146,13 +104,7 @@ _RECORDS = section(
 )
 _OUTPUT = section(
     "Output",
-    option(
-        "-o",
-        "--output",
-        type=PATH,
-        metavar="FILE",
-        help="Holds the latest report; 'out/{report}.csv' keeps each.",
-    ),
+    option("-o", "--output", type=PATH, metavar="FILE", help="Holds the latest report; 'out/{report}.csv' keeps each."),
     option("--append", is_flag=True, help="Add every report to that file."),
     option(
         "--format",
@@ -162,9 +114,7 @@ _OUTPUT = section(
     option("--sort", type=click.Choice(["count", "size", "items"]), help="[the search's own order]"),
     option("--live", is_flag=True, help="Show a dashboard, redrawn in place."),
     option("--stats", is_flag=True, help="End with a summary on stderr."),
-    option(
-        "-q", "--quiet", is_flag=True, help="Show no progress or advice; errors and losses are still told."
-    ),
+    option("-q", "--quiet", is_flag=True, help="Show no progress or advice; errors and losses are still told."),
 )
 _UNATTENDED = section(
     "Running unattended",
@@ -176,9 +126,7 @@ _UNATTENDED = section(
     ),
     option("--follow", is_flag=True, help="Keep reading growing files, through rotation and truncation."),
     option(
-        "--complete",
-        is_flag=True,
-        help="With --state, count a last line that has no newline, or a last group, now.",
+        "--complete", is_flag=True, help="With --state, count a last line that has no newline, or a last group, now."
     ),
     option(
         "--max-itemsets",
@@ -191,9 +139,7 @@ _UNATTENDED = section(
     option("--adaptive", is_flag=True, help="RA-FIG: let the window's size follow load and memory."),
     option("--min-window", type=COUNT, help="For --adaptive.  [a tenth of --window]"),
     option("--max-window", type=COUNT, help="For --adaptive.  [--window]"),
-    option(
-        "--basic-windows", type=COUNT, help="The window slides, and reports, by one of this many parts.  [10]"
-    ),
+    option("--basic-windows", type=COUNT, help="The window slides, and reports, by one of this many parts.  [10]"),
     option("--adaptive-target", type=float, metavar="FACTOR", help="The adaptation factor to hold.  [0.4]"),
 )
 

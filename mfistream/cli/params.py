@@ -60,13 +60,9 @@ def section(title: str, *options: Option) -> list[click.Parameter]:
 
 class Command(click.Command):
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for title, members in groupby(
-            self.get_params(ctx), lambda param: getattr(param, "section", Option.section)
-        ):
+        for title, members in groupby(self.get_params(ctx), lambda param: getattr(param, "section", Option.section)):
             if rows := [
-                row
-                for param in members
-                if isinstance(param, click.Option) and (row := param.get_help_record(ctx))
+                row for param in members if isinstance(param, click.Option) and (row := param.get_help_record(ctx))
             ]:
                 with formatter.section(title):
                     formatter.write_dl(rows)

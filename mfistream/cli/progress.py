@@ -103,9 +103,7 @@ class Progress(Display):
             ]
         elif not self.reports or not self._shares_terminal or self.stream.schedule.needs_time:
             parts.append((f"report {self.stream.schedule.outlook()} · ", "bold"))
-        parts.append(
-            f"{brief(done)}B · {brief(self.transactions)} read, {brief(self.transactions / seconds)}/s"
-        )
+        parts.append(f"{brief(done)}B · {brief(self.transactions)} read, {brief(self.transactions / seconds)}/s")
         if isinstance(window, TransactionWindow) and window.size:
             parts.append(f" · window {min(1.0, window.total / window.size):.0%} full")
         return parts

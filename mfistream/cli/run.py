@@ -78,9 +78,7 @@ class Run:
             self._display.update(idle=event is Mark.IDLE)
             if self._memory and not self._memory.leaves_room_for(stream.window.footprint()):
                 self._deliver(stream.drain())
-                raise MemoryError(
-                    f"--max-memory is reached with {len(stream.window):,} transactions in the window"
-                )
+                raise MemoryError(f"--max-memory is reached with {len(stream.window):,} transactions in the window")
             if self._keeper and self._keeper.is_due():
                 self._deliver(stream.drain())
                 self._save()
@@ -100,9 +98,7 @@ class Run:
         return True
 
     def _can_read_again(self) -> bool:
-        return all(
-            path != STDIN and (not os.path.exists(path) or is_regular(path)) for path in self._feed.paths
-        )
+        return all(path != STDIN and (not os.path.exists(path) or is_regular(path)) for path in self._feed.paths)
 
     def _salvage(self) -> None:
         """No more reports can be given, so take in the rest of the block without them, and save."""

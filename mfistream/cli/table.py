@@ -28,9 +28,7 @@ class TableWriter(Writer):
     def __init__(self, query: Query, on_terminal: bool) -> None:
         super().__init__()
         self._query, self._on_terminal = query, on_terminal
-        self._console = (
-            Console() if on_terminal else Console(file=io.StringIO(), width=120, force_terminal=False)
-        )
+        self._console = Console() if on_terminal else Console(file=io.StringIO(), width=120, force_terminal=False)
 
     def render(self, report: AnyReport, write: Write) -> None:
         rows = min(_MOST_ROWS, self._query.top or _MOST_ROWS)
@@ -84,36 +82,26 @@ class TableWriter(Writer):
         for rule in shown:
             sides = Text.assemble(itemset(rule.antecedent), (" → ", "bold cyan"), itemset(rule.consequent))
             table.add_row(
-                *self._frequency(rule.count, highest, report),
-                f"{rule.confidence:.0%}",
-                f"{rule.lift:.2f}",
-                sides,
+                *self._frequency(rule.count, highest, report), f"{rule.confidence:.0%}", f"{rule.lift:.2f}", sides
             )
         return table
 
     def _table(self, *titles: str) -> Table:
         table = Table(box=None, pad_edge=False, padding=(0, 1), header_style="bold")
         for title in ("Count", "Support", *[""] * (self._console.width >= _ROOM_FOR_BARS), *titles[:-1]):
-            table.add_column(
-                title, justify="right" if title else "left", no_wrap=True, style="" if title else "cyan"
-            )
+            table.add_column(title, justify="right" if title else "left", no_wrap=True, style="" if title else "cyan")
         table.add_column(titles[-1], overflow="fold")
         return table
 
     def _frequency(self, count: int, highest: int, report: AnyReport) -> list[str]:
         cells = [f"{count:,}", percent(count / (report.window.size or 1))]
         width = self._console.width
-        return (
-            [*cells, bar(count / (highest or 1), min(16, width // 10))] if width >= _ROOM_FOR_BARS else cells
-        )
+        return [*cells, bar(count / (highest or 1), min(16, width // 10))] if width >= _ROOM_FOR_BARS else cells
 
 
 def heading(report: AnyReport) -> Text:
     window = report.window
-    parts = [
-        f"{window.size:,} transactions"
-        + (f" ({window.first:,} to {window.last:,})" if window.first > 1 else "")
-    ]
+    parts = [f"{window.size:,} transactions" + (f" ({window.first:,} to {window.last:,})" if window.first > 1 else "")]
     if window.start and window.end:
         parts.append(f"{window.start:%Y-%m-%d %H:%M:%S} to {window.end:%Y-%m-%d %H:%M:%S %Z}")
     parts += [f"{window.late:,} late"] if window.late else []

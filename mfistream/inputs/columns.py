@@ -7,17 +7,18 @@ from functools import lru_cache
 from operator import itemgetter
 
 from mfistream.errors import InputError, MisreadError
-from mfistream.inputs.naming import BLANKS, shown
+from mfistream.inputs.conditions import as_number
+from mfistream.inputs.naming import BLANKS, fold, shown, tidy
 from mfistream.inputs.settings import InputSettings
 from mfistream.inputs.sniffing import Row, filled
 
-_TRUE = {"1", "1.0", "true", "t", "yes", "y", "x"}
-_FALSE = {"", "0", "0.0", "false", "f", "no", "n", "?", "na", "nan"}
+_TRUE = {"true", "t", "yes", "y", "x"}
+_FALSE = {"", "false", "f", "no", "n", "?", "na", "n/a", "nan"}
 
 
 def plain(name: str) -> str:
     """A column's name as it is matched: in any letter case, and however its words are spaced."""
-    return " ".join(name.casefold().replace("_", " ").split())
+    return " ".join(fold(tidy(name)).replace("_", " ").split())
 
 
 class Columns:
@@ -28,17 +29,13 @@ class Columns:
         for matches in (column.__eq__, lambda name: plain(name) == plain(column)):
             found = [index for index, name in enumerate(self._header) if matches(name)]
             if len(found) > 1:
-                raise MisreadError(
-                    f"{len(found)} columns are called {shown(column)}; give its number instead"
-                )
+                raise MisreadError(f"{len(found)} columns are called {shown(column)}; give its number instead")
             if found:
                 return found[0]
         if column.isdecimal() and 0 < int(column) <= (len(self._header) or 100_000):
             return int(column) - 1
         known = (
-            f"the columns are {', '.join(map(shown, filled(self._header)[:30]))}"
-            if self._header
-            else "give its number"
+            f"the columns are {', '.join(map(shown, filled(self._header)[:30]))}" if self._header else "give its number"
         )
         raise MisreadError(f"there is no column {shown(column)}; {known}")
 
@@ -48,16 +45,10 @@ class Columns:
         if settings.item_column:
             index, between = self.index(settings.item_column), settings.item_separator
             return (lambda row: row[index].split(between)) if between else itemgetter(slice(index, index + 1))
-        skipped = {
-            self.index(name) for name in (*settings.skip_columns, *settings.time_columns) if name != "0"
-        }
+        skipped = {self.index(name) for name in (*settings.skip_columns, *settings.time_columns) if name != "0"}
         others = [index for index, name in enumerate(self._header) if name and index not in skipped]
         if settings.columns:
-            chosen = [
-                index
-                for name in settings.columns
-                for index in (others if name == "*" else [self.index(name)])
-            ]
+            chosen = [index for name in settings.columns for index in (others if name == "*" else [self.index(name)])]
             labels = [(index, f"{self._header[index]}=") for index in chosen]
             return lambda row: [label + cell for index, label in labels if (cell := row[index].strip(BLANKS))]
         if settings.one_hot:
@@ -82,7 +73,9 @@ class Columns:
 
 
 def _truth(cell: str) -> bool | None:
-    word = cell.strip(BLANKS).casefold().replace(",", ".")
+    word = fold(cell.strip(BLANKS))
+    if (number := as_number(word)) in (0, 1):
+        return bool(number)
     return True if word in _TRUE else False if word in _FALSE else None
 
 

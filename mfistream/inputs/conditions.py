@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import Any
 
 from mfistream.errors import InputError, SettingError
-from mfistream.inputs.naming import BLANKS, shown
+from mfistream.inputs.naming import BLANKS, as_read, shown
 from mfistream.inputs.settings import InputSettings
 from mfistream.inputs.times import TimeParser
 
@@ -37,6 +37,7 @@ def as_number(text: str) -> Decimal | None:
     (Decimal('2.55'), Decimal('1234.5'), None)
     """
     text = text.replace("\N{MINUS SIGN}", "-")
+    text = re.sub(r"^\((\d.*)\)$|^(\d.*)-$", r"-\1\2", text)  # as accountants write it
     if _DECIMAL_COMMA.fullmatch(text):
         text = re.sub(r"[^-+\d,]", "", text).replace(",", ".")
     elif _GROUPED.fullmatch(text):
@@ -62,9 +63,7 @@ class Condition:
         self._times = self._moment = None
         if self._is_ordering and _DATE.match(self._text):
             own_format = (
-                settings.time_format
-                if self.column.casefold() == str(settings.time_column).casefold()
-                else None
+                settings.time_format if self.column.casefold() == str(settings.time_column).casefold() else None
             )
             self._times = TimeParser(own_format, settings.timezone, _no_clock)
             try:
@@ -83,14 +82,8 @@ class Condition:
             if (number := as_number(cell)) is not None:
                 return self._compare(number, self._number)
             if self._is_ordering:
-                raise InputError(
-                    f"{self.column} is {shown(cell)}, which --where cannot read as one plain number"
-                )
-        return (
-            self._compare(cell.casefold(), self._text.casefold())
-            if self._fold
-            else self._compare(cell, self._text)
-        )
+                raise InputError(f"{self.column} is {shown(cell)}, which --where cannot read as one plain number")
+        return self._compare(as_read(cell, self._fold), as_read(self._text, self._fold))
 
 
 def _no_clock() -> float:

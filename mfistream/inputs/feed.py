@@ -128,9 +128,7 @@ class Feed:
             yield from map(self.context.named, self.context.groups.release(display_name(self.paths[-1])))
 
 
-def _groups(
-    settings: InputSettings, reach: Reach | None, merge: bool, clock: Callable[[], float]
-) -> Groups | None:
+def _groups(settings: InputSettings, reach: Reach | None, merge: bool, clock: Callable[[], float]) -> Groups | None:
     if not settings.id_column:
         return None
     from mfistream.inputs.groups import Groups

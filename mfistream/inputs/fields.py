@@ -9,11 +9,12 @@ from typing import NamedTuple
 from mfistream.batch import Batch, Names, Transactions
 from mfistream.errors import InputError, MisreadError, SettingError
 from mfistream.inputs.lines import Block
-from mfistream.inputs.naming import CONTROLS, ITEM_TOO_LONG, SPACES
+from mfistream.inputs.naming import CONTROLS, ITEM_TOO_LONG, SPACES, tidy
 from mfistream.inputs.reader import Context, Reader
 from mfistream.items import MAX_ITEM_BYTES
 from mfistream.kernels.buffers import PADDING, zeros
-from mfistream.kernels.tokenise import empty_rows, longest_span, numbers_in, without_fields
+from mfistream.kernels.offsets import empty_rows, longest_span
+from mfistream.kernels.tokenise import numbers_in, without_fields
 from mfistream.kernels.vocabulary import Vocabulary
 
 _PLAIN_BYTES = bytes(range(0x21, 0x7F))
@@ -93,7 +94,7 @@ class FieldReader(Reader):
         names, ids = _intern(fields)
         # Odd spaces and control bytes are looked for among the distinct names, which are far fewer bytes.
         odd = bytes(names.text[: names.starts[-1]]).translate(None, _PLAIN_BYTES)
-        if odd and not self._untidy and re.search(f"[{SPACES}{CONTROLS}]", odd.decode()):
+        if odd and not self._untidy and _needs_tidying(names):
             self._untidy = True
             return self._split(block)
         return fields, names, ids
@@ -132,7 +133,12 @@ def _intern(fields: Fields) -> tuple[Names, memoryview]:
     return vocabulary.names(), ids
 
 
+def _needs_tidying(names: Names) -> bool:
+    text = bytes(names.text[: names.starts[-1]]).decode()
+    return bool(re.search(f"[{SPACES}{CONTROLS}]", text)) or tidy(text) != text
+
+
 def _tidy(text: bytes) -> bytes:
     """Every kind of white space as a plain space, and no control characters beside a field."""
-    spaced = re.sub(r"[^\S\n]", " ", text.decode())
+    spaced = re.sub(r"[^\S\n]", " ", tidy(text.decode()))
     return re.sub(f"(?<![^ \n])[{CONTROLS}]++|(?<![{CONTROLS}])[{CONTROLS}]++(?=[ \n])", "", spaced).encode()

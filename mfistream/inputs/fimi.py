@@ -13,8 +13,7 @@ from mfistream.inputs.naming import BLANKS
 from mfistream.inputs.reader import Context
 
 _SPMF_LINES = re.compile(
-    rb"((?:^[ \t]*@(?:CONVERTED_FROM_\w+[ \t]*|ITEM=[^=\n]+=.*|ATTRIBUTE=.*|RELATION_NAME=.*)\n)+)",
-    re.MULTILINE,
+    rb"((?:^[ \t]*@(?:CONVERTED_FROM_\w+[ \t]*|ITEM=[^=\n]+=.*|ATTRIBUTE=.*|RELATION_NAME=.*)\n)+)", re.MULTILINE
 )
 _SPMF_NAME = re.compile(rb"@ITEM=([^=\n]+)=(.*)")
 _JUDGED_LINES = 100
@@ -24,11 +23,7 @@ _OTHER_FORMATS = [
     (re.compile(rb"\S\s*,\s*\S"), "comma-separated", "csv"),
     (re.compile(rb"\S\s*;\s*\S"), "semicolon-separated", "csv"),
     (re.compile(rb"\S\s*\|\s*\S"), "bar-separated", "csv"),
-    (
-        re.compile(rb"^(?=.*[A-Za-z] +[A-Za-z])(?=.*\S\t+\S)"),
-        "tab-separated, with spaces in its items",
-        "csv",
-    ),
+    (re.compile(rb"^(?=.*[A-Za-z] +[A-Za-z])(?=.*\S\t+\S)"), "tab-separated, with spaces in its items", "csv"),
     (re.compile(rb'(^|\s)"[^"]* [^"]*"(\s|$)'), "quoted", "csv --separator ' '"),
 ]
 
@@ -59,15 +54,11 @@ class FimiReader(FieldReader):
     def check(self) -> None:
         if self._ibm_lines and self._ibm_lines > 1:
             raise self.misread(
-                1,
-                "this looks like IBM's `id id count item...`; add --input ibm, or --input fimi if it is not",
+                1, "this looks like IBM's `id id count item...`; add --input ibm, or --input fimi if it is not"
             )
 
     def progress(self) -> dict[str, Any]:
-        return {
-            "names": {key.decode(): name.decode() for key, name in self._names.items()},
-            "to_judge": self._to_judge,
-        }
+        return {"names": {key.decode(): name.decode() for key, name in self._names.items()}, "to_judge": self._to_judge}
 
     def resume(self, progress: dict[str, Any]) -> None:
         self._names = {key.encode(): name.encode() for key, name in progress["names"].items()}
@@ -83,13 +74,10 @@ class FimiReader(FieldReader):
             for pattern, looks, option in _OTHER_FORMATS:
                 if pattern.search(items or line[:2000]):
                     raise self.misread(
-                        number,
-                        f"this looks {looks}; add --input {option}, or --input fimi to split it at white space",
+                        number, f"this looks {looks}; add --input {option}, or --input fimi to split it at white space"
                     )
             if self._ibm_lines is not None:
-                counted = (
-                    len(fields) > 3 and fields[0] == fields[1] and fields[2] == b"%d" % (len(fields) - 3)
-                )
+                counted = len(fields) > 3 and fields[0] == fields[1] and fields[2] == b"%d" % (len(fields) - 3)
                 self._ibm_lines = self._ibm_lines + 1 if counted else None
                 if self._ibm_lines == _IBM_EVIDENCE:
                     self.check()

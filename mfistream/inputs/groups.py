@@ -10,8 +10,8 @@ from mfistream.batch import Batch, Names, Transactions
 from mfistream.errors import InputError
 from mfistream.inputs.naming import BLANKS, shown
 from mfistream.kernels.collect import Collector
-from mfistream.kernels.store import merge_groups
-from mfistream.kernels.tokenise import empty_rows
+from mfistream.kernels.offsets import empty_rows
+from mfistream.kernels.selecting import merge_groups
 from mfistream.kernels.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
@@ -99,9 +99,7 @@ class Groups:
         self.merging = False
         held, self._held = self._held.names(), Vocabulary()
         if self._timed:
-            firsts = sorted(
-                dict(zip(reversed(self._owners), reversed(range(len(self._owners))), strict=True)).values()
-            )
+            firsts = sorted(dict(zip(reversed(self._owners), reversed(range(len(self._owners))), strict=True)).values())
             self._times, self._lines = (
                 array("q", map(column.__getitem__, firsts)) for column in (self._times, self._lines)
             )
@@ -118,12 +116,7 @@ class Groups:
 
     def progress(self) -> dict[str, Any]:
         self._prune()
-        group = [
-            self._key,
-            [name.decode() for name in self._collector.open_names()],
-            *self._start,
-            self._timed,
-        ]
+        group = [self._key, [name.decode() for name in self._collector.open_names()], *self._start, self._timed]
         return {"open": group, "seen": self._seen, "position": self._position}
 
     def resume(self, progress: dict[str, Any]) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from operator import length_hint
 from typing import Any
@@ -16,12 +17,13 @@ from mfistream.inputs.reader import Context
 from mfistream.inputs.records import Getter, Record, RecordReader
 
 _RECORDS_TO_SHOW_A_COLUMN = 1000
+_NOT_FINITE = re.compile(rb'"(?:[^"\\]|\\.)*+"?|(NaN|-?Infinity)')  # not JSON, but Python writes them
 
 
 class JsonReader(RecordReader):
     def __init__(self, context: Context, source: str) -> None:
         super().__init__(context, source, _name_of_value)
-        self._decode = msgspec.json.Decoder(float_hook=str).decode  # 1.10 stays the text that it was
+        self._decode = msgspec.json.Decoder(float_hook=_number_as_text).decode
         self._unseen: set[str] = set()
         self._records = 0
         self._example: Record = None
@@ -72,7 +74,7 @@ class JsonReader(RecordReader):
                 record = decode(line)
             except msgspec.DecodeError:
                 if line := line.decode().strip(BLANKS).encode():
-                    record = decode(line)
+                    record = decode(_NOT_FINITE.sub(_quoted, line))
                 elif self.settings.keep_empty and not (self._shape.time or self._shape.key):
                     record = {} if self._item_column or self.settings.columns else []
                 else:
@@ -130,6 +132,15 @@ class JsonReader(RecordReader):
         return [f"{name}={text}" for name, value in values if (text := _text_of(value).strip(BLANKS))]
 
 
+def _number_as_text(number: str) -> str:
+    """As it was written, but 200.0 is 200."""
+    return number.rstrip("0")[:-1] if number.rstrip("0").endswith(".") else number
+
+
+def _quoted(match: re.Match[bytes]) -> bytes:
+    return b'"%b"' % match[1] if match[1] else match[0]
+
+
 def _follow(value: Any, path: list[str]) -> Any:
     """The value at a dotted path, in any letter case. A number picks from an array; a name goes into each member."""
     if not path:
@@ -166,9 +177,7 @@ def _text_of(value: Any) -> str:
     if type(value) is str:
         return value
     if type(value) in (list, dict):
-        raise InputError(
-            "it has an array or an object where one value should be (a dotted path reaches inside)"
-        )
+        raise InputError("it has an array or an object where one value should be (a dotted path reaches inside)")
     return "" if value is None else str(value).lower()
 
 

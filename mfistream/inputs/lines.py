@@ -32,9 +32,7 @@ class Lines:
         self.line = 1
         self.waiting = bytearray()
         self._encoding = encoding
-        self._decoder = (
-            None if encoding == "utf-8" else codecs.getincrementaldecoder(encoding)("surrogateescape")
-        )
+        self._decoder = None if encoding == "utf-8" else codecs.getincrementaldecoder(encoding)("surrogateescape")
         self._cut = b""  # the lines last cut from `waiting`, as they came
         self._cut_line = 1
         self._after_cr = False
@@ -99,11 +97,7 @@ class Lines:
         undecoded, mode = self._decoder.getstate()
         self._decoder.setstate((b"", mode))
         text = self.waiting.decode(errors="surrogateescape")
-        return (
-            len(undecoded)
-            + len(text.encode(self._encoding, "surrogateescape"))
-            - len("".encode(self._encoding))
-        )
+        return len(undecoded) + len(text.encode(self._encoding, "surrogateescape")) - len("".encode(self._encoding))
 
     def _drop_remains(self, chunk: bytes) -> bytes:
         """Drop what belongs to a line already dealt with: the rest of an overlong one, or the LF after its CR."""
@@ -151,7 +145,5 @@ def _fault_in(text: bytes) -> str | None:
     try:
         text.isascii() or text.decode()
     except UnicodeDecodeError as error:
-        return (
-            f"byte {text[error.start]:#04x} is not text here (name the encoding, such as --encoding cp1252)"
-        )
+        return f"byte {text[error.start]:#04x} is not text here (name the encoding, such as --encoding cp1252)"
     return None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Callable
 from fnmatch import translate
 from functools import lru_cache
@@ -14,8 +15,7 @@ from mfistream.items import MAX_ITEM_BYTES
 from mfistream.kernels.vocabulary import Vocabulary
 
 CONTROLS = (
-    "".join(map(chr, [*range(1, 9), *range(0x0E, 0x1C), *range(0x7F, 0x85), *range(0x86, 0xA0)]))
-    + "\u200b\ufeff"
+    "".join(map(chr, [*range(1, 9), *range(0x0E, 0x1C), *range(0x7F, 0x85), *range(0x86, 0xA0)])) + "\u200b\ufeff"
 )
 SPACES = "".join(map(chr, [*range(9, 14), *range(0x1C, 0x21), *range(0x2000, 0x200B)])) + (
     "\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000"
@@ -27,8 +27,24 @@ _MISSING_VALUES = {"none", "null", "na", "nan"}
 _MOST_WATCHED = 20_000
 
 
+def tidy(text: str) -> str:
+    """Text that looks the same, made the same: accents composed, no-break spaces plain, no colour codes."""
+    if text.isascii() and "\x1b" not in text:
+        return text
+    return unicodedata.normalize("NFC", re.sub(r"\x1b\[[\d;]*m", "", text).replace("\xa0", " "))
+
+
+def fold(text: str) -> str:
+    return text.lower() if text.isascii() else unicodedata.normalize("NFKC", text).casefold()
+
+
+def as_read(item: str, ignore_case: bool) -> str:
+    """An item that was typed, as it would be called had it been in the input."""
+    return fold(tidy(item)) if ignore_case else tidy(item)
+
+
 def name_of_cell(cell: str) -> bytes:
-    name = cell.strip(BLANKS).encode()
+    name = tidy(cell).strip(BLANKS).encode()
     if len(name) > MAX_ITEM_BYTES:
         raise InputError(ITEM_TOO_LONG)
     return name
@@ -44,7 +60,7 @@ class Naming:
 
     def __init__(self, settings: InputSettings, notify: Callable[[str], None]) -> None:
         self._ignore_case, self._notify = settings.ignore_case, notify
-        globs = [glob.casefold() if settings.ignore_case else glob for glob in settings.exclude]
+        globs = [as_read(glob, settings.ignore_case) for glob in settings.exclude]
         self._excluded = re.compile("|".join(map(translate, globs))) if globs else None
         self._renamed = lru_cache(1 << 16)(self._rename)
         self._watched = Vocabulary()
@@ -61,22 +77,19 @@ class Naming:
         return names
 
     def _rename(self, name: bytes) -> bytes:
-        text = name.decode().casefold() if self._ignore_case else name.decode()
+        text = fold(name.decode()) if self._ignore_case else name.decode()
         return b"" if self._excluded and self._excluded.match(text) else text.encode()
 
     def _watch(self, name: str) -> None:
-        folded = name.casefold()
+        folded = fold(name)
         _, equals, value = folded.rpartition("=")
         if value in _MISSING_VALUES:
             glob = f"'*={name[-len(value) :]}'" if equals else name
             self._notice(
-                "missing",
-                f"{shown(name)} counts as an item; if it marks a missing value, add --exclude {glob}",
+                "missing", f"{shown(name)} counts as an item; if it marks a missing value, add --exclude {glob}"
             )
         if (other := self._spellings.setdefault(folded, name)) != name:
-            self._notice(
-                "case", f"{shown(other)} and {shown(name)} are different items; --ignore-case makes them one"
-            )
+            self._notice("case", f"{shown(other)} and {shown(name)} are different items; --ignore-case makes them one")
 
     def _notice(self, kind: str, message: str) -> None:
         if kind not in self._noticed:

@@ -32,9 +32,7 @@ class Place:
         self.reader = reader_for(input_format, context, display_name(path))
         self.inode = 0
         self.read_through: list[int] | None = None  # the file's signature when it was last read to its end
-        self.siblings: list[
-            str
-        ] = []  # digests of how the rotated files beside it began, when it was last opened
+        self.siblings: list[str] = []  # digests of how the rotated files beside it began, when it was last opened
         self._marks = [digest(b""), digest(b"")]
         self._head: bytes | None = None  # None while the file is not open
         self._recent = bytearray()
@@ -105,9 +103,7 @@ class Place:
         offset = self.lines.offset
         size = min(offset, MARK_BYTES)
         head = source.read_at(0, size)
-        if (
-            self._head is None and digest(head) != self._marks[0]
-        ):  # spare decompressing a file that is another
+        if self._head is None and digest(head) != self._marks[0]:  # spare decompressing a file that is another
             return head, b""
         earlier = min(offset, MARK_BYTES + 4 * len(self.lines.waiting))
         return head, source.read_at(offset - earlier, earlier)

@@ -29,25 +29,14 @@ READERS = {
     "csv": "mfistream.inputs.csv:CsvReader",
     "jsonl": "mfistream.inputs.jsonl:JsonReader",
 }
-_BY_EXTENSION = {
-    ".csv": "csv",
-    ".tsv": "csv",
-    ".jsonl": "jsonl",
-    ".ndjson": "jsonl",
-    ".json": "jsonl",
-    ".ibm": "ibm",
-}
+_BY_EXTENSION = {".csv": "csv", ".tsv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl", ".ibm": "ibm"}
 
 
 class Context:
     """The settings, and what is learnt or counted across all of a run's files."""
 
     def __init__(
-        self,
-        settings: InputSettings,
-        groups: Groups | None,
-        notify: Callable[[str], None],
-        clock: Callable[[], float],
+        self, settings: InputSettings, groups: Groups | None, notify: Callable[[str], None], clock: Callable[[], float]
     ) -> None:
         self.settings, self.groups, self.notify, self._clock = settings, groups, notify, clock
         self._naming = Naming(settings, notify)

@@ -71,9 +71,7 @@ class RecordReader(Reader):
             yield from self.batches()
         self.reject(line, cause)
 
-    def _take_timed(
-        self, records: Iterator[Record], shape: Shape, time: Getter, line: Callable[[], int]
-    ) -> None:
+    def _take_timed(self, records: Iterator[Record], shape: Shape, time: Getter, line: Callable[[], int]) -> None:
         collector, parse, items = self._collector, self.context.times.parse, shape.items or _itself
         for record in records:
             moment = parse(time(record))

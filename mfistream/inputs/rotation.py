@@ -31,12 +31,7 @@ def siblings_of(path: str) -> list[Sibling]:
     for other in sorted(os.listdir(folder or ".")):
         suffix = split_compression(other)[0].removeprefix(name)
         other_path = os.path.join(folder, other)
-        if (
-            not other.startswith(name)
-            or other == name
-            or _BACKUP.fullmatch(suffix)
-            or not os.path.isfile(other_path)
-        ):
+        if not other.startswith(name) or other == name or _BACKUP.fullmatch(suffix) or not os.path.isfile(other_path):
             continue
         try:
             with closing(Source(other_path)) as source:
@@ -54,11 +49,7 @@ def successor(place: Place, current: Source | None, siblings: list[Sibling]) -> 
     continues = current is not None and place.is_start_of(current)
     likeliest_first = sorted(
         siblings,
-        key=lambda sibling: (
-            sibling.inode != place.inode,
-            sibling.beginning in place.siblings,
-            sibling.age or (1, ""),
-        ),
+        key=lambda sibling: (sibling.inode != place.inode, sibling.beginning in place.siblings, sibling.age or (1, "")),
     )
     for sibling in likeliest_first:
         renamed = sibling.inode == place.inode and not split_compression(sibling.path)[1]
@@ -69,9 +60,7 @@ def successor(place: Place, current: Source | None, siblings: list[Sibling]) -> 
             continue
         with closing(Source(sibling.path)) as source:
             # A new file can begin as the old one did, so only a sibling that is no mere copy of it shows a rotation.
-            if _holds(place, source) and not (
-                current and continues and not renamed and _is_copy(source, current)
-            ):
+            if _holds(place, source) and not (current and continues and not renamed and _is_copy(source, current)):
                 return sibling
     return current if continues else None
 

@@ -49,9 +49,7 @@ class InputSettings:
             "".encode(self.encoding)
             object.__setattr__(self, "encoding", codecs.lookup(self.encoding).name.removesuffix("-sig"))
         except (LookupError, ValueError):
-            raise SettingError(
-                f"{self.encoding!r} is not a text encoding: try utf-8, cp1252 or utf-16"
-            ) from None
+            raise SettingError(f"{self.encoding!r} is not a text encoding: try utf-8, cp1252 or utf-16") from None
         time_zone(self.timezone)
         self._check_combination()
 
@@ -80,6 +78,11 @@ class InputSettings:
         return [name for name in names if getattr(self, name) != getattr(InputSettings, name)]
 
     @property
+    def is_table(self) -> bool:
+        """Whether items come from chosen columns, rather than from every cell."""
+        return bool(self.item_column or self.columns or self.one_hot)
+
+    @property
     def time_columns(self) -> list[str]:
         return [name.strip() for name in self.time_column.split(",")] if self.time_column else []
 
@@ -87,4 +90,6 @@ class InputSettings:
         """All that decides which transactions a file holds, as JSON would give it back."""
         settings = {name: list(value) if name in _LISTS else value for name, value in asdict(self).items()}
         del settings["on_error"]
-        return settings
+        # Confirming what was assumed changes nothing, so a doubt can be settled without losing a state.
+        skipped = [column for column in self.skip_columns if column != "0"]
+        return settings | {"input": self.input or "fimi", "header": self.header or None, "skip_columns": skipped}

@@ -59,9 +59,7 @@ def filled(row: Row) -> Row:
 
 def is_heading(row: Row) -> bool:
     """Whether most of these cells are what people call their columns."""
-    return 2 * sum(bool(_HEADING.fullmatch(cell)) for cell in filled(row)) > len(filled(row)) - (
-        len(filled(row)) > 1
-    )
+    return 2 * sum(bool(_HEADING.fullmatch(cell)) for cell in filled(row)) > len(filled(row)) - (len(filled(row)) > 1)
 
 
 def is_title(row: Row) -> bool:
@@ -91,20 +89,12 @@ def doubt_header(rows: list[Row]) -> str | None:
         return None
     if is_title(first) or (len(filled(first)) == 1 and is_heading(rest[0])):
         return "looks like a title"
-    same_pattern = {re.sub(r"\d+", "", cell) for cell in later} >= {
-        re.sub(r"\d+", "", cell) for cell in filled(first)
-    }
+    same_pattern = {re.sub(r"\d+", "", cell) for cell in later} >= {re.sub(r"\d+", "", cell) for cell in filled(first)}
     if is_heading(first) and not same_pattern:
         return "looks like a header"
-    if (
-        len(first) < 2
-        or any(len(row) != len(first) for row in rest)
-        or any(map(_NUMBER_OR_DATE.fullmatch, first))
-    ):
+    if len(first) < 2 or any(len(row) != len(first) for row in rest) or any(map(_NUMBER_OR_DATE.fullmatch, first)):
         return None
-    has_numbers = any(
-        all(_NUMBER_OR_DATE.fullmatch(row[column]) for row in rest) for column in range(len(first))
-    )
+    has_numbers = any(all(_NUMBER_OR_DATE.fullmatch(row[column]) for row in rest) for column in range(len(first)))
     familiar = sum(any(later[cell] > 1 for cell in row) for row in rest)
     stands_out = len(rest) >= 8 and all(first) and familiar >= 0.8 * len(rest) and not same_pattern
     return "looks like a header" if has_numbers or stands_out else None
@@ -121,13 +111,10 @@ def doubt_ids(rows: list[Row]) -> str | None:
     alike = sum(bool((match := _ID.fullmatch(cell)) and match[1] in prefixes) for cell in others)
     numbers = [int(match[2]) for match in ids if match and match[2].isdecimal() and len(match[2]) < 19]
     counts_up = (
-        len(rows) >= 5
-        and len(numbers) == len(rows)
-        and numbers == list(range(numbers[0], numbers[0] + len(rows)))
+        len(rows) >= 5 and len(numbers) == len(rows) and numbers == list(range(numbers[0], numbers[0] + len(rows)))
     )
     has_text_column = len({len(row) for row in rows}) == 1 and any(
-        not any(_ID.fullmatch(row[column]) or not row[column] for row in rows)
-        for column in range(1, len(rows[0]))
+        not any(_ID.fullmatch(row[column]) or not row[column] for row in rows) for column in range(1, len(rows[0]))
     )
     if len(prefixes) <= 2 and (counts_up or has_text_column or 10 * alike < len(others)):
         return f"the first column ({shown(rows[0][0])}, {shown(rows[1][0])}, ...) looks like ids or times, not items"

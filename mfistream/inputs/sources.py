@@ -40,13 +40,9 @@ def reading(path: str) -> Iterator[None]:
         raise InputError(f"{path}: the compressed file is cut off; copy or download it again") from None
     except Exception as error:
         if isinstance(error, OSError) and error.errno:
-            raise InputError(
-                f"{display_name(path)}: {error.strerror}; check its name and permissions"
-            ) from None
+            raise InputError(f"{display_name(path)}: {error.strerror}; check its name and permissions") from None
         if isinstance(error, OSError | zlib.error) or type(error).__name__ == "LZMAError":
-            raise InputError(
-                f"{path}: cannot be decompressed ({error}); check the file and its extension"
-            ) from None
+            raise InputError(f"{path}: cannot be decompressed ({error}); check the file and its extension") from None
         raise
 
 

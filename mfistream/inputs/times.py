@@ -24,16 +24,7 @@ _NUMERIC_DATE = re.compile(r"\d{1,2}([/.-])\d{1,2}\1(\d{4}|\d\d)\b")
 _WEEKDAY = re.compile(r"^(Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? +", re.IGNORECASE)
 _ORDINAL = re.compile(r"(?<=\d)(st|nd|rd|th)\b|(?<=\bSep)t\b|(?<=\b[A-Za-z]{3})\.", re.IGNORECASE)
 _UNIVERSAL = re.compile(r" ?(UTC|GMT)(?=$| \d{4}$)", re.IGNORECASE)
-_NAMED_DATES = [
-    "%d %b %Y",
-    "%d %B %Y",
-    "%b %d %Y",
-    "%B %d %Y",
-    "%d-%b-%Y",
-    "%d-%b-%y",
-    "%d/%b/%Y",
-    "%d %b %y",
-]
+_NAMED_DATES = ["%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d-%b-%Y", "%d-%b-%y", "%d/%b/%Y", "%d %b %y"]
 _YEAR_FIRST = ["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d"]
 _CLOCKS = ["%H:%M:%S", "%H:%M", "%H:%M:%S.%f", "%I:%M:%S %p", "%I:%M %p", "%I:%M%p", "%I:%M:%S%p"]
 _TIMES = ["", *map("".join, product(" T:", _CLOCKS, ("", "%z", " %z")))]
@@ -62,22 +53,14 @@ class TimeParser:
             try:
                 moment = self._read(text.strip(BLANKS))
             except (ValueError, OverflowError, re.error):
-                expected = (
-                    f"does not match --time-format {self._format}"
-                    if self._format
-                    else "is not a known spelling"
-                )
+                expected = f"does not match --time-format {self._format}" if self._format else "is not a known spelling"
                 remedy = "" if self._format else " (give a --time-format such as '%d/%m/%Y %H:%M')"
                 raise InputError(f"the time {shown(text)} {expected}{remedy}") from None
             self._last_text, self._last_moment = text, check_moment(moment, self._clock())
         return self._last_moment
 
     def progress(self) -> dict[str, Any]:
-        return {
-            "ticks_a_second": self.ticks_a_second,
-            "day_first": self._day_first,
-            "last": self._last_moment,
-        }
+        return {"ticks_a_second": self.ticks_a_second, "day_first": self._day_first, "last": self._last_moment}
 
     def resume(self, progress: dict[str, Any]) -> None:
         self.ticks_a_second, self._day_first = progress["ticks_a_second"], progress["day_first"]
@@ -87,9 +70,7 @@ class TimeParser:
         if not text:
             raise InputError("its time is missing")
         if self._format == "excel":
-            return self._place(
-                _EXCEL_EPOCH + timedelta(seconds=round(float(text.replace(",", ".")) * 86_400))
-            )
+            return self._place(_EXCEL_EPOCH + timedelta(seconds=round(float(text.replace(",", ".")) * 86_400)))
         if self._format not in (None, "epoch"):
             return self._place(self._with_year(text, str(self._format)))
         if self._format == "epoch" or _NUMBER.fullmatch(text):

@@ -48,9 +48,7 @@ class TrackingFeed(Feed):
             if os.path.abspath(path) not in self._places and not self._follow:
                 is_regular(path)
         for path in self.paths:
-            yield from self._read_new(
-                path, self._complete or (not self._follow and path is not self.paths[-1])
-            )
+            yield from self._read_new(path, self._complete or (not self._follow and path is not self.paths[-1]))
         yield from self._close_finished_group()
         while self._follow and (files := [path for path in self.paths if self._is_tracked(path)]):
             self._caught_up = True
@@ -71,16 +69,12 @@ class TrackingFeed(Feed):
     def waiting(self) -> str | None:
         groups = self.context.groups
         if self._open and (self._open.lines.waiting.strip() or (groups and groups.is_open)):
-            what = (
-                "line has no newline" if self._open.lines.waiting.strip() else "transaction may get more rows"
-            )
+            what = "line has no newline" if self._open.lines.waiting.strip() else "transaction may get more rows"
             return f"{self._open.reader.source}: the last {what}, so it waits; --complete counts it now"
         return None
 
     def progress(self) -> dict[str, Any]:
-        present = {
-            path: place for path, place in self._places.items() if place is self._open or os.path.exists(path)
-        }
+        present = {path: place for path, place in self._places.items() if place is self._open or os.path.exists(path)}
         gone = [place for path, place in self._places.items() if path not in present]
         return {
             "places": [place.progress() for place in (*gone[-_MOST_FORGOTTEN:], *present.values())],
@@ -125,10 +119,7 @@ class TrackingFeed(Feed):
             if current:
                 if not (place and place.lines.offset):
                     place = self._known_as(current) or place or Place(path, self.formats[path], self.context)
-                place.path, place.siblings = (
-                    os.path.abspath(path),
-                    [sibling.beginning for sibling in siblings],
-                )
+                place.path, place.siblings = (os.path.abspath(path), [sibling.beginning for sibling in siblings])
                 self._places[place.path] = place
                 yield from self._read_rest(place, current, complete)
         finally:
@@ -192,11 +183,7 @@ class TrackingFeed(Feed):
         return None
 
     def _has_moved(self, place: Place) -> bool:
-        return (
-            place in self._retired
-            or not os.path.exists(place.path)
-            or os.stat(place.path).st_ino != place.inode
-        )
+        return place in self._retired or not os.path.exists(place.path) or os.stat(place.path).st_ino != place.inode
 
     def _release_name(self, place: Place) -> Place:
         if place in self._retired:

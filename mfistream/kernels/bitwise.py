@@ -7,19 +7,8 @@ a stack of entries: a bit-sequence, and how many bits it shares with the itemset
 from __future__ import annotations
 
 import cython
-from cython import (
-    Py_ssize_t as Index,
-    bint,
-    cast,
-    cfunc,
-    declare,
-    exceptval,
-    gil,
-    inline,
-    int as Int,
-    nogil,
-    ulonglong as Word,
-)
+from cython import Py_ssize_t as Index, bint, int as Int, ulonglong as Word
+from cython import cast, cfunc, declare, exceptval, gil, inline, nogil
 
 from mfistream.kernels.buffers import grown, zeros
 
@@ -72,9 +61,7 @@ class BitTable:
     def intersect(self, one: Index, other: Index, target: Index) -> None:
         width = self.width()
         for word in range(width):
-            self.words[target * width + word] = (
-                self.words[one * width + word] & self.words[other * width + word]
-            )
+            self.words[target * width + word] = self.words[one * width + word] & self.words[other * width + word]
 
     def count_shared(self, one: Index, other: Index) -> Index:
         width = self.width()

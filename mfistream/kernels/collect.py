@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from cython import Py_ssize_t as Index, bint, ccall, cclass, cfunc, declare, exceptval, final, int as Int
+from cython import Py_ssize_t as Index, bint, int as Int
+from cython import ccall, cclass, cfunc, declare, exceptval, final
 
 from mfistream.batch import Names, Transactions
 from mfistream.errors import InputError
@@ -96,11 +97,7 @@ class Collector:
         return False
 
     def extend_while(
-        self,
-        records: Iterable[Any],
-        key_of: Callable[[Any], object],
-        key: object,
-        items_of: Callable[[Any], Any],
+        self, records: Iterable[Any], key_of: Callable[[Any], object], key: object, items_of: Callable[[Any], Any]
     ) -> Any:
         """Extend the open transaction by the records that have this key; return the first that has not, or None."""
         for record in records:
@@ -112,9 +109,7 @@ class Collector:
     def take(self) -> Transactions:
         """The closed transactions. The open one stays."""
         still_open = self.open_names()
-        taken = Transactions(
-            Names.of(self.names), memoryview(self.ids), memoryview(self.offsets)[: self.size + 1]
-        )
+        taken = Transactions(Names.of(self.names), memoryview(self.ids), memoryview(self.offsets)[: self.size + 1])
         self.clear()
         self.ids = grown(self.ids, len(still_open))
         self.names = still_open

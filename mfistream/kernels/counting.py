@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import cython
-from cython import Py_ssize_t as Index, cast, cfunc, declare, exceptval, int as Int, nogil, ulonglong as Word
+from cython import Py_ssize_t as Index, int as Int, ulonglong as Word
+from cython import cast, cfunc, declare, exceptval, nogil
 from cython.cimports.mfistream.kernels.bitwise import BitTable
 
 from mfistream.batch import Transactions
@@ -39,9 +40,7 @@ def transform(transactions: Transactions, items: Int[::1]) -> list[memoryview]:
     table: BitTable = BitTable()
     table.blocks = transactions.size // 512 + 1
     table.reserve(len(items) + 1, 0)
-    set_bits(
-        table, rows_by_id(transactions, items), transactions.ids, transactions.offsets, 0, transactions.size
-    )
+    set_bits(table, rows_by_id(transactions, items), transactions.ids, transactions.offsets, 0, transactions.size)
     words, width = memoryview(table.words), table.width()
     return [words[row * width : (row + 1) * width] for row in range(1, len(items) + 1)]
 

@@ -12,7 +12,8 @@ are searched on the ring as it is with T in it. A subset X of count c depends on
 from __future__ import annotations
 
 import cython
-from cython import Py_ssize_t as Index, bint, cclass, cfunc, declare, exceptval, final, gil, int as Int, nogil
+from cython import Py_ssize_t as Index, bint, int as Int
+from cython import cclass, cfunc, declare, exceptval, final, gil, nogil
 from cython.cimports.mfistream.kernels.bitwise import BitTable
 from cython.cimports.mfistream.kernels.ledger import Ledger
 from cython.cimports.mfistream.kernels.ring import Ring
@@ -175,9 +176,7 @@ class Delta:
     @cfunc
     @nogil
     @exceptval(-1)
-    def visit_closed(
-        self, cover: Index, count: Index, size: Index, start: Index, middle: Index, stop: Index
-    ) -> Int:
+    def visit_closed(self, cover: Index, count: Index, size: Index, start: Index, middle: Index, stop: Index) -> Int:
         best: Index = 0
         for entry in range(middle, stop):
             best = max(best, self.table.counts[entry])

@@ -9,38 +9,20 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 import cython
-from cython import (
-    Py_ssize_t as Index,
-    bint,
-    cast,
-    cclass,
-    cfunc,
-    declare,
-    double,
-    exceptval,
-    final,
-    inline,
-    int as Int,
-    longlong as Long,
-    nogil,
-    uchar as Byte,
-)
+from cython import Py_ssize_t as Index, bint, double, int as Int, longlong as Long, uchar as Byte
+from cython import cclass, cfunc, declare, exceptval, final, inline, nogil
+from cython.cimports.mfistream.kernels.digits import write_decimal, write_digits
 from cython.cimports.mfistream.kernels.measures import confidence, conviction, leverage, lift, support
 
 from mfistream.kernels.buffers import grown, zeros
 from mfistream.kernels.families import WIDEST
-from mfistream.kernels.tokenise import longest_span
+from mfistream.kernels.offsets import longest_span
 
 LANES = declare(cython.const[Index], 32)
 TAILS = declare(cython.const[Index], 256)
-WORTH_THE_GIL = declare(
-    cython.const[Index], 512
-)  # for fewer values, getting it back can cost more than they do
+WORTH_THE_GIL = declare(cython.const[Index], 512)  # for fewer values, getting it back can cost more than they do
 CHUNK_BYTES = declare(cython.const[Index], 1 << 17)
 NUMBER_BYTES = declare(cython.const[Index], 32)
-ZERO = declare(cython.const[Byte], 48)
-POINT = declare(cython.const[Byte], 46)
-MINUS = declare(cython.const[Byte], 45)
 SUPPORT = declare(cython.const[Index], 1)
 CONFIDENCE = declare(cython.const[Index], 2)
 LIFT = declare(cython.const[Index], 3)
@@ -80,51 +62,7 @@ def copy(text: Byte[::1], source: Index, length: Index, target: Index) -> Index:
 @inline
 @nogil
 @exceptval(check=False)
-def write_digits(text: Byte[::1], value: Long, digits: Index, at: Index) -> Index:
-    """Write a whole number, with zeros in front if it has fewer than `digits`."""
-    length: Index = 1 + (value > 9) + (value > 99) + (value > 999)
-    bound: Long = 10_000
-    while value >= bound:
-        length += 1
-        bound *= 10
-    length = max(length, digits)
-    for place in range(length - 1, -1, -1):
-        text[at + place] = ZERO + value % 10
-        value //= 10
-    return at + length
-
-
-@cfunc
-@nogil
-@exceptval(check=False)
-def write_decimal(text: Byte[::1], value: double, at: Index) -> Index:
-    """Six decimal places, or six significant digits where that shows more; no trailing zeros."""
-    if value < 0:
-        text[at] = MINUS
-        at += 1
-        value = -value
-    scale: Long = 1_000_000
-    places: Index = 6
-    while 0 < value * scale < 99_999.5 and places < 18:
-        scale *= 10
-        places += 1
-    scaled = cast(Long, value * scale + 0.5)
-    whole: Long = scaled // scale if scaled >= scale else 0
-    at = write_digits(text, whole, 1, at)
-    text[at] = POINT
-    at = write_digits(text, scaled - whole * scale, places, at + 1)
-    while text[at - 1] == ZERO and text[at - 2] != POINT:
-        at -= 1
-    return at
-
-
-@cfunc
-@inline
-@nogil
-@exceptval(check=False)
-def spell(
-    text: Byte[::1], starts: Int[::1], records: Int[::1], record: Index, gaps: Long[::1], at: Index
-) -> Index:
+def spell(text: Byte[::1], starts: Int[::1], records: Int[::1], record: Index, gaps: Long[::1], at: Index) -> Index:
     """Write all of a family's members. `gaps[0]` counts the optional ones, and their spans follow it."""
     optional: Index = 0
     for place in range(record + 2, record + 2 + records[record + 1]):
@@ -195,9 +133,7 @@ class Formatter:
         self.longest = longest_span(self.starts[: self.items + 1])
         self.tail_bytes = sum(map(len, fixed)) + NUMBER_BYTES * self.measures + LANES
         self.tails_start = len(text) + LANES
-        self.tails = zeros(
-            "q", 2 * TAILS
-        )  # for each remembered tail, its count and window size, and its length
+        self.tails = zeros("q", 2 * TAILS)  # for each remembered tail, its count and window size, and its length
         self.text = self.buffer = zeros("B", self.tails_start + TAILS * self.tail_bytes + 2 * CHUNK_BYTES)
         self.buffer[: len(text)] = text
         self.gaps = zeros("q", 2 * WIDEST + 3)
@@ -239,9 +175,7 @@ class Formatter:
     @cfunc
     @nogil
     @exceptval(check=False)
-    def write_rows(
-        self, here: Index, here_bytes: Index, there: Index, there_bytes: Index, at: Index
-    ) -> Index:
+    def write_rows(self, here: Index, here_bytes: Index, there: Index, there_bytes: Index, at: Index) -> Index:
         """Write records until a chunk is full, or the next would not fit in the buffer."""
         full: Index = at + CHUNK_BYTES
         while self.position < len(self.records) and at < full:

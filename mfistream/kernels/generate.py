@@ -7,25 +7,12 @@ from collections.abc import Sequence
 from itertools import accumulate, chain
 
 import cython
-from cython import (
-    Py_ssize_t as Index,
-    cast,
-    cclass,
-    cfunc,
-    declare,
-    exceptval,
-    final,
-    inline,
-    int as Int,
-    longlong as Long,
-    nogil,
-    uchar as Byte,
-    ulonglong as Word,
-)
+from cython import Py_ssize_t as Index, int as Int, longlong as Long, uchar as Byte, ulonglong as Word
+from cython import cast, cclass, cfunc, declare, exceptval, final, inline, nogil
+from cython.cimports.mfistream.kernels.digits import write_digits
 
 from mfistream.kernels.buffers import zeros
 
-ZERO = declare(cython.const[Byte], 48)
 SPACE = declare(cython.const[Byte], 32)
 NEWLINE = declare(cython.const[Byte], 10)
 CHUNK_BYTES = declare(cython.const[Index], 1 << 16)
@@ -138,14 +125,7 @@ class Generator:
     @nogil
     @exceptval(check=False)
     def write_number(self, value: Index, at: Index) -> Index:
-        end: Index = at + 1
-        bound: Index = 10
-        while value >= bound:
-            end += 1
-            bound *= 10
-        for place in range(end - 1, at - 1, -1):
-            self.text[place] = ZERO + value % 10
-            value //= 10
+        end = write_digits(self.text, value, 1, at)
         self.text[end] = SPACE
         return end + 1
 

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import cython
-from cython import Py_ssize_t as Index, bint, cast, declare, double, gil, int as Int
+from cython import Py_ssize_t as Index, bint, double, int as Int
+from cython import cast, declare, gil
 
 from mfistream.errors import TooManyResultsError
 from mfistream.kernels.buffers import zeros

@@ -6,7 +6,8 @@ An entry is `net, size, item...`, with the items' ids rising.
 from __future__ import annotations
 
 import cython
-from cython import Py_ssize_t as Index, cast, gil, int as Int, ulonglong as Word
+from cython import Py_ssize_t as Index, int as Int, ulonglong as Word
+from cython import cast, gil
 
 from mfistream.kernels.buffers import grown, zeros
 
@@ -46,9 +47,7 @@ class Ledger:
         size: Index = self.entries[entry + 1]
         key: Word = 0
         for place in range(entry + 1, entry + 2 + size):
-            key = ((key ^ self.entries[place]) * cast(Word, 0x9E3779B97F4A7C15)) & cast(
-                Word, 0xFFFFFFFFFFFFFFFF
-            )
+            key = ((key ^ self.entries[place]) * cast(Word, 0x9E3779B97F4A7C15)) & cast(Word, 0xFFFFFFFFFFFFFFFF)
         slot: Index = (key >> 32) & (len(self.slots) - 1)
         while self.slots[slot]:
             other: Index = self.slots[slot] - 1

@@ -7,7 +7,8 @@ from __future__ import annotations
 
 import math
 
-from cython import declare, double
+from cython import double
+from cython import declare
 
 INFINITY = declare(double, math.inf)
 

@@ -3,20 +3,8 @@
 from __future__ import annotations
 
 import cython
-from cython import (
-    Py_ssize_t as Index,
-    bint,
-    cast,
-    cclass,
-    cfunc,
-    declare,
-    exceptval,
-    final,
-    int as Int,
-    nogil,
-    uchar as Byte,
-    ulonglong as Word,
-)
+from cython import Py_ssize_t as Index, bint, int as Int, uchar as Byte, ulonglong as Word
+from cython import cast, cclass, cfunc, declare, exceptval, final, nogil
 
 from mfistream.batch import Names
 from mfistream.kernels.buffers import zeros
@@ -48,9 +36,7 @@ class Sorter:
                 while start < size:
                     middle = min(start + width, size)
                     stop = min(middle + width, size)
-                    self.merge(
-                        positions, source + start, source + middle, source + stop, size - source + start
-                    )
+                    self.merge(positions, source + start, source + middle, source + stop, size - source + start)
                     start = stop
                 source = size - source
                 width *= 2
@@ -59,9 +45,7 @@ class Sorter:
     @cfunc
     @nogil
     @exceptval(check=False)
-    def merge(
-        self, positions: Int[::1], left: Index, middle: Index, stop: Index, target: Index
-    ) -> cython.void:
+    def merge(self, positions: Int[::1], left: Index, middle: Index, stop: Index, target: Index) -> cython.void:
         right: Index = middle
         while left < middle and right < stop:
             one, other = positions[left], positions[right]
@@ -135,9 +119,7 @@ class NameSorter(Sorter):
         if self.keys[one] >> 63 == 0:  # numbers of one size: compare them without their leading zeros
             shared = min(length, other_length)
             verdict = self.compare(start + length - shared, other_start + other_length - shared, shared)
-        verdict = (
-            verdict or self.compare(start, other_start, min(length, other_length)) or length - other_length
-        )
+        verdict = verdict or self.compare(start, other_start, min(length, other_length)) or length - other_length
         return verdict < 0 if verdict else self.starts[first + 1] - start > length
 
     @cfunc
@@ -153,7 +135,7 @@ class NameSorter(Sorter):
 @final
 @cclass
 class RecordSorter(Sorter):
-    """Records, as `families` lays them out, in item order wherever their keys are equal."""
+    """Records, as `records` lays them out, in item order wherever their keys are equal."""
 
     records: Int[::1]
     starts: Int[::1]

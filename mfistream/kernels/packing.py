@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import cython
-from cython import Py_ssize_t as Index, int as Int, nogil, uchar as Byte
+from cython import Py_ssize_t as Index, int as Int, uchar as Byte
+from cython import nogil
 
 from mfistream.kernels.buffers import zeros
 
@@ -34,26 +35,6 @@ def unpack(planes: cython.const[Byte][::1], size: Index, room: Index) -> memoryv
             for at in range(size):
                 values[at] |= (planes[plane * size + at] & mask) << (8 * plane)
     return result
-
-
-def lengths_of(offsets: Int[::1]) -> memoryview:
-    result = zeros("i", len(offsets) - 1)
-    lengths: Int[::1] = result
-    for row in range(len(lengths)):
-        lengths[row] = offsets[row + 1] - offsets[row]
-    return result
-
-
-def to_offsets(lengths: Int[::1], size: Index, total: Index) -> bool:
-    """Turn `size` lengths into `size + 1` offsets, in place. Return whether they end at `total`."""
-    offset: Index = 0
-    for row in range(size + 1):
-        length = lengths[row]
-        if offset > total:
-            return False
-        lengths[row] = offset
-        offset += length
-    return lengths[size] == total
 
 
 def are_sets(ids: Int[::1], offsets: Int[::1], names: Index) -> bool:

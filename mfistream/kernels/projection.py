@@ -7,16 +7,8 @@ grid, with a column for each possible partner and a line for each 64 transaction
 from __future__ import annotations
 
 import cython
-from cython import (
-    Py_ssize_t as Index,
-    bint,
-    cast,
-    declare,
-    gil,
-    int as Int,
-    longlong as Long,
-    ulonglong as Word,
-)
+from cython import Py_ssize_t as Index, bint, int as Int, longlong as Long, ulonglong as Word
+from cython import cast, declare, gil
 from cython.cimports.mfistream.kernels.bitwise import BitTable, count_columns
 
 from mfistream.kernels.buffers import grown, zeros

@@ -3,17 +3,8 @@
 from __future__ import annotations
 
 import cython
-from cython import (
-    Py_ssize_t as Index,
-    cclass,
-    cfunc,
-    declare,
-    exceptval,
-    final,
-    int as Int,
-    nogil,
-    uchar as Byte,
-)
+from cython import Py_ssize_t as Index, int as Int, uchar as Byte
+from cython import cclass, cfunc, declare, exceptval, final, nogil
 
 from mfistream.batch import Transactions
 from mfistream.kernels.buffers import zeros
@@ -105,7 +96,5 @@ class Ranking:
     @exceptval(check=False)
     def write_rows(self) -> cython.void:
         for rank in range(self.size):
-            append_rank(
-                self.rows, self.occurrences, self.depths, rank, self.written[rank], self.listed[rank + 1]
-            )
+            append_rank(self.rows, self.occurrences, self.depths, rank, self.written[rank], self.listed[rank + 1])
             self.written[rank] = self.listed[rank + 1]

@@ -6,7 +6,8 @@ An item earns a row when its count reaches `earning`.
 from __future__ import annotations
 
 import cython
-from cython import Py_ssize_t as Index, bint, cast, int as Int, ulonglong as Word
+from cython import Py_ssize_t as Index, bint, int as Int, ulonglong as Word
+from cython import cast
 from cython.cimports.mfistream.kernels.bitwise import BitTable
 
 from mfistream.batch import Transactions
@@ -15,9 +16,7 @@ from mfistream.kernels.store import count_items
 
 
 class Ring:
-    def __init__(
-        self, stored: Transactions, start: Index, stop: Index, capacity: Index, earning: Index
-    ) -> None:
+    def __init__(self, stored: Transactions, start: Index, stop: Index, capacity: Index, earning: Index) -> None:
         self.table = BitTable()
         self.table.blocks = capacity // 512 + 1
         self.capacity = 512 * self.table.blocks

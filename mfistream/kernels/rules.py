@@ -5,22 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 
 import cython
-from cython import (
-    Py_ssize_t as Index,
-    bint,
-    cast,
-    cclass,
-    cfunc,
-    declare,
-    double,
-    exceptval,
-    final,
-    gil,
-    inline,
-    int as Int,
-    nogil,
-    ulonglong as Word,
-)
+from cython import Py_ssize_t as Index, bint, double, int as Int, ulonglong as Word
+from cython import cast, cclass, cfunc, declare, exceptval, final, gil, inline, nogil
 from cython.cimports.mfistream.kernels.measures import confidence, conviction, leverage, lift, support
 
 from mfistream.errors import TooManyResultsError
@@ -76,12 +62,7 @@ class RuleMaker:
                 self.slots[slot] = starts[row] + 1
 
     def derive(
-        self,
-        itemsets: Int[::1],
-        consequent: Int[::1],
-        min_confidence: double,
-        min_lift: double,
-        limit: double,
+        self, itemsets: Int[::1], consequent: Int[::1], min_confidence: double, min_lift: double, limit: double
     ) -> memoryview:
         """The rules whose consequent holds the labels in `consequent`."""
         self.min_confidence, self.min_lift, self.limit = min_confidence, min_lift, limit
@@ -205,9 +186,7 @@ def as_rules(rules: Int[::1], items: list, total: Index, make: Callable[[tuple],
     while at < len(rules):
         end: Index = at + 2 + rules[at + 1]
         count, left, right = rules[at], rules[end], rules[end + 1]
-        antecedent = tuple(
-            [items[rules[member] >> 1] for member in range(at + 2, end) if not rules[member] & 1]
-        )
+        antecedent = tuple([items[rules[member] >> 1] for member in range(at + 2, end) if not rules[member] & 1])
         consequent = tuple([items[rules[member] >> 1] for member in range(at + 2, end) if rules[member] & 1])
         made.append(
             make(

@@ -12,19 +12,8 @@ from __future__ import annotations
 from collections.abc import Callable
 
 import cython
-from cython import (
-    Py_ssize_t as Index,
-    bint,
-    cclass,
-    cfunc,
-    declare,
-    exceptval,
-    final,
-    gil,
-    inline,
-    int as Int,
-    nogil,
-)
+from cython import Py_ssize_t as Index, bint, int as Int
+from cython import cclass, cfunc, declare, exceptval, final, gil, inline, nogil
 from cython.cimports.mfistream.kernels.bitwise import BitTable
 from cython.cimports.mfistream.kernels.harvest import Harvest
 from cython.cimports.mfistream.kernels.projection import Projection

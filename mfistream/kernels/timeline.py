@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from cython import Py_ssize_t as Index, cclass, cfunc, declare, exceptval, final, longlong as Long
+from cython import Py_ssize_t as Index, longlong as Long
+from cython import cclass, cfunc, declare, exceptval, final
 
 from mfistream.kernels.buffers import grown, zeros
 
@@ -81,11 +82,7 @@ class Timeline:
                 last = end - 1
         if not used:
             return result[:0], 0, 0
-        return (
-            result[:used],
-            self.numbers[first],
-            self.numbers[last] + self.starts[last + 1] - self.starts[last] - 1,
-        )
+        return (result[:used], self.numbers[first], self.numbers[last] + self.starts[last + 1] - self.starts[last] - 1)
 
     @cfunc
     @exceptval(check=False)

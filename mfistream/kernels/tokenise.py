@@ -3,19 +3,8 @@
 from __future__ import annotations
 
 import cython
-from cython import (
-    Py_ssize_t as Index,
-    bint,
-    cclass,
-    cfunc,
-    declare,
-    exceptval,
-    final,
-    int as Int,
-    longlong as Long,
-    nogil,
-    uchar as Byte,
-)
+from cython import Py_ssize_t as Index, bint, int as Int, longlong as Long, uchar as Byte
+from cython import cclass, cfunc, declare, exceptval, final, nogil
 
 from mfistream.kernels.buffers import grown, zeros
 
@@ -82,23 +71,14 @@ class Tokeniser:
 
     @cfunc
     def keep_transactions(
-        self,
-        text: cython.const[Byte][::1],
-        lines: Index,
-        first_line: Long,
-        offsets: Int[::1],
-        numbers: Long[::1],
+        self, text: cython.const[Byte][::1], lines: Index, first_line: Long, offsets: Int[::1], numbers: Long[::1]
     ) -> Index:
         kept: Index = 0
         start: Index = 0
         dropped: Index = 0
         for line in range(lines):
             stop: Index = self.line_ends[line]
-            if (
-                start < stop
-                and text[self.edges[start]] == HASH
-                and self.edges[start + 1] == self.edges[start] + 1
-            ):
+            if start < stop and text[self.edges[start]] == HASH and self.edges[start + 1] == self.edges[start] + 1:
                 dropped += stop - start
             elif start < stop or self.keep_empty:
                 if dropped:
@@ -129,9 +109,7 @@ def numbers_in(text: cython.const[Byte][::1], edges: Int[::1], offsets: Int[::1]
     return result
 
 
-def without_fields(
-    edges: Int[::1], offsets: Int[::1], first: Index, count: Index
-) -> tuple[memoryview, memoryview]:
+def without_fields(edges: Int[::1], offsets: Int[::1], first: Index, count: Index) -> tuple[memoryview, memoryview]:
     """The edges and offsets that remain when `count` fields, from `first`, leave every transaction."""
     new_edges, new_offsets = zeros("i", len(edges)), zeros("i", len(offsets))
     kept_edges: Int[::1] = new_edges
@@ -147,22 +125,8 @@ def without_fields(
     return new_edges[: 2 * kept], new_offsets
 
 
-def longest_span(bounds: Int[::1]) -> int:
-    """The largest step between neighbouring offsets."""
-    longest: Int = 0
-    for at in range(len(bounds) - 1):
-        longest = max(longest, bounds[at + 1] - bounds[at])
-    return longest
-
-
-def empty_rows(offsets: Int[::1]) -> list[int]:
-    return [row for row in range(len(offsets) - 1) if offsets[row] == offsets[row + 1]]
-
-
 def rows_not_counting(offsets: Int[::1], counts: Long[::1], leading: Index) -> list[int]:
     """The rows in which `counts` is not the number of fields after the `leading` ones."""
     return [
-        row
-        for row in range(len(counts))
-        if counts[row] < 0 or offsets[row + 1] - offsets[row] - leading != counts[row]
+        row for row in range(len(counts)) if counts[row] < 0 or offsets[row + 1] - offsets[row] - leading != counts[row]
     ]

@@ -7,20 +7,8 @@ returned stays valid while the vocabulary grows.
 from __future__ import annotations
 
 import cython
-from cython import (
-    Py_ssize_t as Index,
-    bint,
-    cast,
-    cfunc,
-    declare,
-    exceptval,
-    gil,
-    inline,
-    int as Int,
-    nogil,
-    uchar as Byte,
-    ulonglong as Word,
-)
+from cython import Py_ssize_t as Index, bint, int as Int, uchar as Byte, ulonglong as Word
+from cython import cast, cfunc, declare, exceptval, gil, inline, nogil
 
 from mfistream.batch import Names
 from mfistream.kernels.buffers import PADDING, grown, zeros

@@ -10,10 +10,11 @@ from mfistream.batch import Names, Transactions
 from mfistream.errors import TooManyResultsError
 from mfistream.kernels.counting import recount
 from mfistream.kernels.delta import Delta
-from mfistream.kernels.families import labels_used, lacking, net_change, pick_records, record_starts, relabel
 from mfistream.kernels.ordering import RecordSorter, group_keys, in_item_order, places
+from mfistream.kernels.records import labels_used, lacking, net_change, pick_records, record_starts, relabel
 from mfistream.kernels.ring import Ring
-from mfistream.kernels.store import count_items, find_ids, ids_counted, spell_out
+from mfistream.kernels.selecting import find_ids, ids_counted, spell_out
+from mfistream.kernels.store import count_items
 from mfistream.mining.itemsets import find_itemsets
 from mfistream.mining.pipeline import Burst
 from mfistream.mining.query import Query
@@ -81,11 +82,7 @@ class Changes:
         try:
             now, min_count = self._mine(snapshot)
         except TooManyResultsError as error:
-            return [
-                ChangeReport(
-                    number, snapshot.extent, self._query.threshold(snapshot.extent.size), NOTHING, error
-                )
-            ]
+            return [ChangeReport(number, snapshot.extent, self._query.threshold(snapshot.extent.size), NOTHING, error)]
         changes = _difference(self.baseline, now, snapshot.transactions)
         self._baseline, self._reported, self._min_count, self._itemsets = now, snapshot, min_count, now.size
         return [ChangeReport(number, snapshot.extent, min_count, changes, None)] if changes.size else []
@@ -97,18 +94,11 @@ class Changes:
         if not (delta and self._ring):
             return [], 0
         ahead = range(index, slides.reports)
-        same_threshold = bisect_right(
-            ahead, self._min_count, key=lambda at: query.threshold(slides.size_at(at))
-        )
+        same_threshold = bisect_right(ahead, self._min_count, key=lambda at: query.threshold(slides.size_at(at)))
         fitting = bisect_right(ahead, self._ring.capacity, key=slides.size_at)
         capacity = slides.capacity or _NO_CAPACITY
         records, changed, done = delta.slide(
-            snapshot.start,
-            snapshot.stop,
-            slides.step,
-            capacity,
-            min(same_threshold, fitting),
-            self._budget(snapshot),
+            snapshot.start, snapshot.stop, slides.step, capacity, min(same_threshold, fitting), self._budget(snapshot)
         )
         # The limit is on what a full report would hold, and near it only mining afresh can tell.
         near_limit = self._itemsets + sum(size for _, _, size in changed) > query.limit
@@ -124,9 +114,7 @@ class Changes:
         for offset, stop, size in changed:
             changes = Records(names, [page[start:stop]], size)
             extent = slides.extent_at(index + offset)
-            reports.append(
-                ChangeReport(first_number + index + offset, extent, self._min_count, changes, None)
-            )
+            reports.append(ChangeReport(first_number + index + offset, extent, self._min_count, changes, None))
             start = stop
         self._itemsets += net_change(page)
         self._reported = slides.at(index + done - 1)
@@ -136,19 +124,10 @@ class Changes:
     def _delta_towards(self, snapshot: Snapshot) -> Delta | None:
         """The means to follow the window from the last report to `snapshot`, if that can be done and may pay."""
         last, query = self._reported, self._query
-        if (
-            not last
-            or query.top
-            or query.algorithm == "levelwise"
-            or last.stored.ids is not snapshot.stored.ids
-        ):
+        if not last or query.top or query.algorithm == "levelwise" or last.stored.ids is not snapshot.stored.ids:
             return None
         moved = snapshot.start - last.start + snapshot.stop - last.stop
-        if (
-            snapshot.start < last.start
-            or snapshot.stop < last.stop
-            or moved > max(snapshot.extent.size // 4, 8)
-        ):
+        if snapshot.start < last.start or snapshot.stop < last.stop or moved > max(snapshot.extent.size // 4, 8):
             return None
         if query.threshold(snapshot.extent.size) != self._min_count:
             return None
@@ -174,9 +153,7 @@ class Changes:
         return _WORK_A_REPORT + _WORK_AN_OCCURRENCE * occurrences + _WORK_AN_ITEMSET * self._itemsets
 
 
-def _in_item_order(
-    vocabulary: Names, records: memoryview, sizes: list[int]
-) -> tuple[list[bytes], memoryview]:
+def _in_item_order(vocabulary: Names, records: memoryview, sizes: list[int]) -> tuple[list[bytes], memoryview]:
     """Records of ids as records of labels, with each report's, `sizes` long, in item order."""
     if not sizes:
         return [], records

@@ -17,7 +17,8 @@ from bitarray.util import count_and
 from mfistream.batch import Transactions
 from mfistream.errors import TooManyResultsError
 from mfistream.kernels.ordering import in_item_order
-from mfistream.kernels.store import count_items, ids_counted, spell_out
+from mfistream.kernels.selecting import ids_counted, spell_out
+from mfistream.kernels.store import count_items
 from mfistream.mining.query import Query
 from mfistream.mining.records import Records
 from mfistream.mining.sequences import bit_sequences
@@ -67,15 +68,11 @@ def _subsets(itemset: Itemset) -> Iterator[Itemset]:
     return combinations(itemset, len(itemset) - 1)
 
 
-def frequent_extensions(
-    itemset: Itemset, items: list[int], bits: Sequence[bitarray], min_count: int
-) -> Level:
+def frequent_extensions(itemset: Itemset, items: list[int], bits: Sequence[bitarray], min_count: int) -> Level:
     shared = bits[itemset[0]]
     for item in itemset[1:]:
         shared = shared & bits[item]
-    return {
-        (*itemset, item): count for item in items if (count := count_and(shared, bits[item])) >= min_count
-    }
+    return {(*itemset, item): count for item in items if (count := count_and(shared, bits[item])) >= min_count}
 
 
 def _refuse_if_too_many(frequent_size: int, largest: int, query: Query) -> None:
@@ -91,7 +88,5 @@ def _wanted(level: Level, above: Level, query: Query) -> list[Itemset]:
     outdone: set[Itemset] = set()
     if query.target != "all":
         for superset, count in above.items():
-            outdone.update(
-                part for part in _subsets(superset) if query.target == "maximal" or level[part] == count
-            )
+            outdone.update(part for part in _subsets(superset) if query.target == "maximal" or level[part] == count)
     return [itemset for itemset in level if itemset not in outdone]

@@ -46,9 +46,7 @@ class Pipeline:
                 continue
             crowded = self._jobs or slides.reports > 1
             workers = Workers(self._threads // self._at_once if crowded else self._threads)
-            self._jobs.append(
-                _Job(self._executor().submit(mine, snapshot, self._query, workers, number), workers)
-            )
+            self._jobs.append(_Job(self._executor().submit(mine, snapshot, self._query, workers, number), workers))
             yield from self.drain(leaving=self._at_once + _WAITING)
 
     def drain(self, leaving: int = 0) -> Iterator[Burst]:

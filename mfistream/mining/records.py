@@ -1,12 +1,13 @@
-"""Results in bulk, as the flat records that `kernels.families` describes."""
+"""Results in bulk, as the flat records that `kernels.records` describes."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from mfistream.kernels.families import Splitter, pick_records, record_starts
+from mfistream.kernels.families import Splitter
 from mfistream.kernels.ordering import RecordSorter, record_keys
+from mfistream.kernels.records import pick_records, record_starts
 from mfistream.mining.query import Order
 
 ANY_SIZE = range(1, 2**31)

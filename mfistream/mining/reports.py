@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from mfistream.batch import Transactions
 from mfistream.errors import TooManyResultsError
 from mfistream.items import Item, decode_item
-from mfistream.kernels.families import as_tuples
+from mfistream.kernels.records import as_tuples
 from mfistream.mining.itemsets import find_itemsets
 from mfistream.mining.query import Order, Query, RuleQuery
 from mfistream.mining.records import Records
@@ -54,7 +54,9 @@ class AnyReport:
     def __repr__(self) -> str:
         rows = "withheld" if self.withheld else f"{len(self):,} rows"
         first, last, *_ = self.window
-        return f"<{type(self).__name__} {self.number}: {rows}, transactions {first} to {last}, min_count {self.min_count}>"
+        return (
+            f"<{type(self).__name__} {self.number}: {rows}, transactions {first} to {last}, min_count {self.min_count}>"
+        )
 
     def _readable(self) -> Records:
         if self.withheld:
@@ -111,13 +113,9 @@ class Report(AnyReport):
     def derive(self, wanted: RuleQuery, top: int | None, sort: Order | None, workers: Workers) -> RuleReport:
         from mfistream.mining.rules import derive_rules, strongest
 
-        rules = derive_rules(
-            self._readable(), self._transactions, self._query, self.min_count, wanted, workers
-        )
+        rules = derive_rules(self._readable(), self._transactions, self._query, self.min_count, wanted, workers)
         rules = strongest(rules, top) if top else rules
-        return RuleReport(
-            self.number, self.window, self.min_count, rules.sorted(sort) if sort else rules, None
-        )
+        return RuleReport(self.number, self.window, self.min_count, rules.sorted(sort) if sort else rules, None)
 
     def to_pandas(self) -> DataFrame:
         """Columns `support`, `itemsets` (frozensets) and `count`, which mlxtend's `association_rules` takes."""
@@ -135,9 +133,7 @@ class RuleReport(AnyReport):
         from mfistream.kernels.rules import as_rules
 
         items, make = self._items(), partial(tuple.__new__, Rule)
-        return chain.from_iterable(
-            as_rules(page, items, self.window.size, make) for page in self.records.pages
-        )
+        return chain.from_iterable(as_rules(page, items, self.window.size, make) for page in self.records.pages)
 
     def to_pandas(self) -> DataFrame:
         """One row a rule, under mlxtend's column names."""
@@ -161,6 +157,4 @@ class ChangeReport(AnyReport):
 
     def __iter__(self) -> Iterator[tuple[str, tuple[Item, ...], int]]:
         """Each change as `("+" or "-", items, count)`."""
-        return (
-            ("+", items, count) if count >= 0 else ("-", items, ~count) for items, count in self._counted()
-        )
+        return (("+", items, count) if count >= 0 else ("-", items, ~count) for items, count in self._counted())

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from mfistream.batch import Names, Transactions
-from mfistream.kernels.families import pick_records, relabel
+from mfistream.kernels.offsets import longest_span
 from mfistream.kernels.ordering import Sorter
+from mfistream.kernels.records import pick_records, relabel
 from mfistream.kernels.rules import RuleMaker, lift_keys
-from mfistream.kernels.store import find_ids
-from mfistream.kernels.tokenise import longest_span
+from mfistream.kernels.selecting import find_ids
 from mfistream.mining.query import Query, RuleQuery
 from mfistream.mining.records import RULE_COUNTS, Records
 from mfistream.mining.search import search
@@ -16,12 +16,7 @@ from mfistream.quantities import parse_share
 
 
 def derive_rules(
-    itemsets: Records,
-    transactions: Transactions,
-    query: Query,
-    min_count: int,
-    wanted: RuleQuery,
-    workers: Workers,
+    itemsets: Records, transactions: Transactions, query: Query, min_count: int, wanted: RuleQuery, workers: Workers
 ) -> Records:
     """The rules of `itemsets`, which `query` found at `min_count`."""
     page, starts = itemsets.flat()

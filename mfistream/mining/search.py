@@ -11,7 +11,8 @@ from mfistream.kernels.harvest import Harvest
 from mfistream.kernels.ordering import by_falling_count, in_item_order, pick
 from mfistream.kernels.ranking import Ranking
 from mfistream.kernels.search import Search
-from mfistream.kernels.store import count_items, find_ids, gather, ids_counted, ranges_holding, spell_out
+from mfistream.kernels.selecting import find_ids, gather, ids_counted, ranges_holding, spell_out
+from mfistream.kernels.store import count_items
 from mfistream.mining.query import Query
 from mfistream.mining.records import NOTHING, Records
 from mfistream.mining.workers import WORTH_A_THREAD, Workers
@@ -35,18 +36,13 @@ def search(transactions: Transactions, query: Query, min_count: int, workers: Wo
     prepared = _prepare(transactions, query, min_count)
     threads = workers.threads if transactions.occurrences >= WORTH_A_THREAD else 1
     parts = _share_out(len(prepared.labels), threads, most_frequent_first=bool(query.top))
-    harvests = [
-        Harvest(min_count, query.sizes, query.top or 0, transactions.size, query.limit)
-        for _ in range(threads)
-    ]
+    harvests = [Harvest(min_count, query.sizes, query.top or 0, transactions.size, query.limit) for _ in range(threads)]
     pages: list[list[memoryview]] = [[] for _ in parts]
     unclaimed = enumerate(parts)
 
     def work(thread: int) -> None:
         harvest = harvests[thread]
-        kernel = Search(
-            prepared.ranking, prepared.labels, prepared.shared, query.target, harvest, workers.poll
-        )
+        kernel = Search(prepared.ranking, prepared.labels, prepared.shared, query.target, harvest, workers.poll)
         for index, roots in unclaimed:
             if roots is None:
                 kernel.take_shared(transactions.size)
@@ -79,9 +75,7 @@ def _prepare(transactions: Transactions, query: Query, min_count: int) -> _Prepa
         for label in labels[:everywhere]
     ]
     labels = labels[everywhere:]
-    return _Prepared(
-        names, Ranking(transactions, pick(ids, labels), counts), labels, memoryview(array("i", shared))
-    )
+    return _Prepared(names, Ranking(transactions, pick(ids, labels), counts), labels, memoryview(array("i", shared)))
 
 
 def _share_out(ranks: int, threads: int, most_frequent_first: bool) -> list[range | None]:

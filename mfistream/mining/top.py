@@ -1,7 +1,8 @@
 """Exactly the K most frequent itemsets, out of the families that a search kept."""
 
-from mfistream.kernels.families import Splitter, record_starts
+from mfistream.kernels.families import Splitter
 from mfistream.kernels.harvest import Harvest
+from mfistream.kernels.records import record_starts
 from mfistream.mining.query import Query
 from mfistream.mining.records import ANY_SIZE, Records, joined
 

@@ -21,9 +21,7 @@ class CsvWriter(Writer):
         return ",".join([*header_fields(report), *columns]).encode() + b"\n"
 
     def render(self, report: AnyReport, write: Write) -> None:
-        fields = "".join(
-            "," if value is None else f"{value}," for value in header_fields(report).values()
-        ).encode()
+        fields = "".join("," if value is None else f"{value}," for value in header_fields(report).values()).encode()
         change = b"entered," if isinstance(report, ChangeReport) else b""
         for text in self.rows(report, fields + change + b'"[', fields + b'left,"['):
             write(text)

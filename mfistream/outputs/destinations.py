@@ -40,9 +40,7 @@ class Appending(Destination):
         self._gathered = bytearray()
         self._has_begun = False
         with writing(self._name):
-            self._descriptor = (
-                os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o666) if path else os.dup(1)
-            )
+            self._descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o666) if path else os.dup(1)
             self._is_file = stat.S_ISREG(os.fstat(self._descriptor).st_mode)
         widen_pipe(self._descriptor)
 
@@ -79,9 +77,7 @@ class Appending(Destination):
         if self._path and length:
             with open(self._path, "rb") as file:
                 if file.read(len(preamble)) != preamble:
-                    raise OutputError(
-                        f"{self._path} has other columns than these reports; append to a new file"
-                    )
+                    raise OutputError(f"{self._path} has other columns than these reports; append to a new file")
                 file.seek(-1, os.SEEK_END)
                 preamble = b"" if file.read() == b"\n" else b"\n"  # a killed run may have left half a line
         self._write(preamble)
@@ -134,6 +130,4 @@ def destination_for(path: str | None, append: bool, writer: Writer, durable: boo
     require_plain(path)
     if append and "{report}" in path:
         raise SettingError("`append` adds to one file, but {report} names one for each report: drop either")
-    return (
-        Appending(writer, durable, path) if append or is_special(path) else Replacing(writer, durable, path)
-    )
+    return Appending(writer, durable, path) if append or is_special(path) else Replacing(writer, durable, path)

@@ -12,9 +12,7 @@ _NEEDS_QUOTES = re.compile(f'[\\s"{UNSAFE}]')
 
 class FimiWriter(Writer):
     itemset_layout = Layout(b" ", (b" (",), b")\n")
-    rule_layout = Layout(
-        b" ", (b" (", b") support=", *(f" {name}=".encode() for name in MEASURES[2:])), b"\n", b" => "
-    )
+    rule_layout = Layout(b" ", (b" (", b") support=", *(f" {name}=".encode() for name in MEASURES[2:])), b"\n", b" => ")
     reserved = frozenset({"#", "+", "-", "=>"})
 
     def spell(self, item: str) -> str:
@@ -25,9 +23,7 @@ class FimiWriter(Writer):
         further = b""
         if window.late is not None or window.capacity is not None or report.withheld:
             fields = further_fields(window) | ({"withheld": "true"} if report.withheld else {})
-            further = "".join(
-                f" {name}={value}" for name, value in fields.items() if value is not None
-            ).encode()
+            further = "".join(f" {name}={value}" for name, value in fields.items() if value is not None).encode()
         write(
             b"# report=%d first=%d last=%d size=%d min_count=%d%b\n"
             % (report.number, window.first, window.last, window.size, report.min_count, further)

@@ -48,9 +48,7 @@ class Writer(ABC):
         """What a file of such reports starts with."""
         return b""
 
-    def rows(
-        self, report: AnyReport, opening: bytes | None, left_opening: bytes | None = None
-    ) -> Iterator[memoryview]:
+    def rows(self, report: AnyReport, opening: bytes | None, left_opening: bytes | None = None) -> Iterator[memoryview]:
         records, formatter = report.records, self._formatter
         if formatter is None or records.names is not self._names:  # a run of changes shares its names
             layout = self.rule_layout if records.trailing else self.itemset_layout

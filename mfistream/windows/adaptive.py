@@ -126,8 +126,12 @@ class AdaptiveWindow(TransactionWindow):
         self.max_size = size if max_size is None else max_size
         if not 1 <= self.min_size <= size <= self.max_size:
             raise SettingError("`window` must lie between `min_window` and `max_window`")
-        self.filled = self._has_shrunk = False
+        self._filled = self._has_shrunk = False
         self._until_slide = self.basic_size
+
+    @property
+    def has_filled(self) -> bool:
+        return self._filled
 
     @property
     def basic_size(self) -> int:
@@ -150,7 +154,7 @@ class AdaptiveWindow(TransactionWindow):
             step = min(count, self._until_slide)
             super().admit(step)
             self._until_slide -= step
-            self.filled |= self._stop - self._start >= self.capacity
+            self._filled |= self._stop - self._start >= self.capacity
             count -= step
 
     def stage(self, batch: Batch) -> None:
@@ -172,9 +176,7 @@ class AdaptiveWindow(TransactionWindow):
         wanted = self.controller.next_size(held, self._total)
         if wanted == held or held < wanted <= self.capacity:
             return
-        whole_parts = (math.floor if wanted < held else math.ceil)(
-            wanted / self.basic_windows
-        ) * self.basic_windows
+        whole_parts = (math.floor if wanted < held else math.ceil)(wanted / self.basic_windows) * self.basic_windows
         self.size = self.capacity = min(self.max_size, max(self.min_size, whole_parts))
         self._until_slide = min(self._until_slide, self.basic_size)
         self._has_shrunk |= self.capacity < held
@@ -184,10 +186,10 @@ class AdaptiveWindow(TransactionWindow):
         return live // 4
 
     def _describe(self) -> tuple[dict[str, Any], list[memoryview]]:
-        progress = {"capacity": self.capacity, "until_slide": self._until_slide, "filled": self.filled}
+        progress = {"capacity": self.capacity, "until_slide": self._until_slide, "filled": self._filled}
         bounds = {"min_size": self.min_size, "max_size": self.max_size, "basic_windows": self.basic_windows}
         return {"settings": {"size": self.requested, **bounds}, **progress}, []
 
     def _resume(self, description: dict[str, Any], extras: list[memoryview]) -> None:
         self.size = self.capacity = description["capacity"]
-        self._until_slide, self.filled = description["until_slide"], description["filled"]
+        self._until_slide, self._filled = description["until_slide"], description["filled"]

@@ -14,7 +14,7 @@ from mfistream.batch import Batch
 from mfistream.duration import DAY, Duration, as_datetime, as_moment, time_zone
 from mfistream.errors import InputError
 from mfistream.items import Item
-from mfistream.kernels.store import gather
+from mfistream.kernels.selecting import gather
 from mfistream.kernels.timeline import Timeline
 from mfistream.snapshot import Extent, Snapshot
 from mfistream.windows.window import PENDING_ITEMS, Window
@@ -74,6 +74,7 @@ class TimeWindow(Window):
         self.late = 0
         self.lateness = 0  # how long expired transactions are kept for reports that are held back
         self._now = -NEVER
+        self.oldest_end = EARLIEST  # of the windows that a saved state still has all the transactions of
         self._timeline = Timeline()
         self._pending_times = array("q")
         self._staged_times = memoryview(self._pending_times[:0])
@@ -149,9 +150,7 @@ class TimeWindow(Window):
 
     def _horizon(self) -> int:
         """No report can still need a transaction from before this second."""
-        return (
-            self._now + 1 - self.lateness - self.length.seconds - _CLOCK_CHANGE * bool(self.length.calendar)
-        )
+        return self._now + 1 - self.lateness - self.length.seconds - _CLOCK_CHANGE * bool(self.length.calendar)
 
     def _live_ranges(self) -> memoryview:
         return self._timeline.select(self._horizon(), NEVER)[0]
@@ -168,5 +167,5 @@ class TimeWindow(Window):
 
     def _resume(self, description: dict[str, Any], extras: list[memoryview]) -> None:
         self._now, self.late = description["now"], description["late"]
-        self.lateness = max(self.lateness, description["lateness"])
+        self.oldest_end = max(EARLIEST, self._now + 1 - description["lateness"])
         self._timeline.restore(extras[0])

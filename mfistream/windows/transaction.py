@@ -40,6 +40,10 @@ class TransactionWindow(Window):
     def __repr__(self) -> str:
         return f"<TransactionWindow of {self.size}: {len(self):,} transactions>"
 
+    @property
+    def has_filled(self) -> bool:
+        return self.total >= (self.size or 0)
+
     def add(self, items: Iterable[Item]) -> None:
         """Add one transaction. An item repeated in it counts once."""
         if self._pending.add(items) > PENDING_ITEMS:

@@ -13,17 +13,8 @@ from mfistream.items import Item, decode_item
 from mfistream.kernels.buffers import grown
 from mfistream.kernels.collect import Collector, encode_item
 from mfistream.kernels.ordering import in_item_order
-from mfistream.kernels.store import (
-    Store,
-    count_items,
-    empty_store,
-    find_ids,
-    gather,
-    ids_counted,
-    measure,
-    ranges_holding,
-    spell_out,
-)
+from mfistream.kernels.selecting import find_ids, gather, ids_counted, measure, ranges_holding, spell_out
+from mfistream.kernels.store import Store, count_items, empty_store
 from mfistream.kernels.vocabulary import Vocabulary
 from mfistream.mining.mine import mine_itemsets
 from mfistream.mining.query import MAX_ITEMSETS, Algorithm, Order, Query, Target
@@ -88,9 +79,7 @@ class Window(ABC):
         threads: int | None = None,
     ) -> Report:
         """The frequent itemsets of the window as it is now. `Query` describes the arguments."""
-        query = Query(
-            support, min_count, top, target, min_size, max_size, containing, sort, algorithm, max_itemsets
-        )
+        query = Query(support, min_count, top, target, min_size, max_size, containing, sort, algorithm, max_itemsets)
         return mine_itemsets(self.snapshot(), query, Workers(threads))
 
     def count(self, *items: Item) -> int:
@@ -111,8 +100,7 @@ class Window(ABC):
         counts = count_items(transactions)
         ids = in_item_order(transactions.names, ids_counted(counts, 1))
         return {
-            decode_item(name): counts[item]
-            for name, item in zip(spell_out(transactions.names, ids), ids, strict=True)
+            decode_item(name): counts[item] for name, item in zip(spell_out(transactions.names, ids), ids, strict=True)
         }
 
     def save(self, path: str | PathLike[str]) -> None:
@@ -173,9 +161,7 @@ class Window(ABC):
             self.compact()
         stored, ranges = self._store.transactions(), self._live_ranges()
         description, extras = self._describe()
-        return SavedWindow(
-            {"kind": self.kind, "total": self._total, **description}, _part(stored, ranges), extras
-        )
+        return SavedWindow({"kind": self.kind, "total": self._total, **description}, _part(stored, ranges), extras)
 
     def resume(self, saved: SavedWindow) -> None:
         """Take over what another window of the same settings exported. This one must be new."""
@@ -226,10 +212,7 @@ class Window(ABC):
         prune = prune or stored.names.size > occurrences + _SPARE_ITEMS
         store = empty_store(
             Vocabulary() if prune and expired else self._store.vocabulary,
-            size
-            + self._room_to_grow(size)
-            + more_transactions
-            + min(_SPARE_ITEMS, 4 * more_transactions + 1024),
+            size + self._room_to_grow(size) + more_transactions + min(_SPARE_ITEMS, 4 * more_transactions + 1024),
             occurrences
             + self._room_to_grow(occurrences)
             + more_occurrences

@@ -71,9 +71,7 @@ def rules() -> Iterator[Row]:
     transactions, work = parsed(public("retail")), "Rules as tuples: retail, count 44, confidence 0.5"
     ours, found = fastest(lambda: list(mined(transactions, min_count=44).rules(0.5)))
     # Mode "o" is the usual support, of both sides. pyfim's consequents are single items; ours are of any size.
-    theirs, expected = fastest(
-        lambda: fim.arules(transactions, supp=-44, conf=50, zmin=2, report="aCl", mode="o")
-    )
+    theirs, expected = fastest(lambda: fim.arules(transactions, supp=-44, conf=50, zmin=2, report="aCl", mode="o"))
     agree(sum(len(rule.consequent) == 1 for rule in found), len(expected), work)
     yield Row(work, ours, "pyfim `arules`", theirs, 2)
     table = one_hot(transactions, 44)
@@ -124,9 +122,7 @@ def scheduled() -> Iterator[Row]:
         "`reports()`: T5I4, 200K lines, window 20,000, count 20, every 1,000",
     )
     ours, sizes = fastest(
-        lambda: list(
-            map(len, reports(transactions, TransactionWindow(20_000), Query(min_count=20), every=1000))
-        )
+        lambda: list(map(len, reports(transactions, TransactionWindow(20_000), Query(min_count=20), every=1000)))
     )
     seconds, counts = pyfim_counting(
         [(transactions[start : start + 20_000], 20) for start in range(0, 180_001, 20_000)]

@@ -41,9 +41,7 @@ def public(name: str) -> Path:
 
 def generated(options: str) -> Path:
     name = "".join(character for character in options if character.isalnum())
-    return written(
-        f"{name}.dat", lambda: [subprocess.check_output([COMMAND, "gen", *options.split()], text=True)]
-    )
+    return written(f"{name}.dat", lambda: [subprocess.check_output([COMMAND, "gen", *options.split()], text=True)])
 
 
 def first_lines(path: Path, count: int) -> Path:
@@ -57,10 +55,7 @@ def long_tailed() -> Path:
         chance, words = random.Random(41), [f"word-{rank:x}" for rank in range(200_000)]
         weights = list(accumulate(1 / rank for rank in range(1, len(words) + 1)))
         for _ in range(300_000):
-            yield (
-                " ".join(dict.fromkeys(chance.choices(words, cum_weights=weights, k=chance.randint(2, 14))))
-                + "\n"
-            )
+            yield (" ".join(dict.fromkeys(chance.choices(words, cum_weights=weights, k=chance.randint(2, 14)))) + "\n")
 
     return written("zipf.dat", lines)
 
@@ -70,6 +65,4 @@ def parsed(path: Path, count: int | None = None) -> list[list[int]]:
     """Transactions as the peer reads them fastest: lists of integers."""
     numbers: dict[str, int] = {}
     with path.open() as lines:
-        return [
-            [numbers.setdefault(item, len(numbers)) for item in line.split()] for line in islice(lines, count)
-        ]
+        return [[numbers.setdefault(item, len(numbers)) for item in line.split()] for line in islice(lines, count)]

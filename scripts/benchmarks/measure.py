@@ -30,11 +30,7 @@ class Row(NamedTuple):
 
     def __str__(self) -> str:
         ratio = self.theirs / self.ours
-        verdict = (
-            ""
-            if self.target is None
-            else f"{self.target:.3g}" + ("" if ratio >= self.target else " **missed**")
-        )
+        verdict = "" if self.target is None else f"{self.target:.3g}" + ("" if ratio >= self.target else " **missed**")
         cells = [
             self.work,
             _time(self.ours),
@@ -72,11 +68,7 @@ def _time(seconds: float | None) -> str:
     if seconds is None:
         return ""
     return (
-        f"{seconds * 1000:.3g} ms"
-        if seconds < 0.9995
-        else f"{seconds:.3g} s"
-        if seconds < 999
-        else f"{seconds:,.0f} s"
+        f"{seconds * 1000:.3g} ms" if seconds < 0.9995 else f"{seconds:.3g} s" if seconds < 999 else f"{seconds:,.0f} s"
     )
 
 
@@ -97,9 +89,7 @@ def process(*words: object, stdin: bytes | None = None, runs: int = _MOST_RUNS) 
     """A whole process with its output discarded: its time and its stderr."""
     arguments = list(map(str, words))
     seconds, done = fastest(
-        lambda: subprocess.run(
-            arguments, input=stdin, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True
-        ),
+        lambda: subprocess.run(arguments, input=stdin, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True),
         runs,
     )
     return seconds, done.stderr.decode()

@@ -25,9 +25,7 @@ def pyfim_counting(
     """The mean time a window for the better of eclat and fpgrowth, and each window's number of itemsets."""
 
     def count(miner: Any) -> list[int]:
-        spectra = [
-            miner(window, target=_TARGETS[target], supp=-least, report="#") for window, least in windows
-        ]
+        spectra = [miner(window, target=_TARGETS[target], supp=-least, report="#") for window, least in windows]
         return [round(sum(dict(spectrum).values())) for spectrum in spectra]
 
     seconds, counts = min(fastest(lambda miner=miner: count(miner), runs) for miner in PYFIM)
@@ -38,8 +36,7 @@ def pyfim_counting(
 
 def pyfim_listing(transactions: Sequence[Sequence[Any]], least: int, target: str) -> tuple[float, int]:
     timed = [
-        fastest(lambda miner=miner: miner(transactions, target=_TARGETS[target], supp=-least), 3)
-        for miner in PYFIM
+        fastest(lambda miner=miner: miner(transactions, target=_TARGETS[target], supp=-least), 3) for miner in PYFIM
     ]
     return min(seconds for seconds, _ in timed), len(timed[0][1]) + _left_out(transactions, target)
 

@@ -19,18 +19,9 @@ def sampled(ends: range, size: int) -> range:
 
 
 def slide(
-    name: str,
-    path: Path,
-    size: int,
-    least: int,
-    every: int,
-    target: str = "all",
-    goal: float = 2,
-    extra: str = "",
+    name: str, path: Path, size: int, least: int, every: int, target: str = "all", goal: float = 2, extra: str = ""
 ) -> Row:
-    work = f"{name}, window {size:,}, count {least:,}, every {every:,}" + (
-        f", {target}" if target != "all" else ""
-    )
+    work = f"{name}, window {size:,}, count {least:,}, every {every:,}" + (f", {target}" if target != "all" else "")
     options = f"--window {size} --min-count {least} --every {every} --target {target}"
     transactions = parsed(path)
     printed = {int(header["last"]): rows.count(b"\n") for header, rows in printed_reports(path, options)}
@@ -100,18 +91,13 @@ def changes() -> Iterator[Row]:
             f"T5I4D1000K, window 20,000, count 20, `--every 1 --changes`, {target}",
             f"--window {size} --min-count 20 --every 1 --changes --target {target}",
         )
-        seconds, counts = pyfim_counting(
-            [(transactions[end - size : end], 20) for end in sampled(ends, size)], target
-        )
+        seconds, counts = pyfim_counting([(transactions[end - size : end], 20) for end in sampled(ends, size)], target)
         held, total, held_at = 0, 0, {}
         for header, rows in printed_reports(path, options):
             held, total = held + rows.count(b"+") - rows.count(b"-"), total + rows.count(b"\n")
             held_at[int(header["last"])] = held
         agree(
-            [
-                next(held_at[last] for last in range(end, 0, -1) if last in held_at)
-                for end in sampled(ends, size)
-            ],
+            [next(held_at[last] for last in range(end, 0, -1) if last in held_at) for end in sampled(ends, size)],
             counts,
             work,
         )
@@ -136,11 +122,5 @@ def time_units() -> Iterator[Row]:
     theirs = seconds * sum(int(header["size"]) for header, _ in printed) / len(transactions)
     ours = mine(path, options)
     yield Row(
-        work,
-        ours.seconds,
-        "pyfim",
-        theirs,
-        4,
-        mine(path, f"{options} --threads 1", runs=1).seconds,
-        ours.megabytes,
+        work, ours.seconds, "pyfim", theirs, 4, mine(path, f"{options} --threads 1", runs=1).seconds, ours.megabytes
     )

@@ -17,7 +17,9 @@ window = collections.deque(maxlen=int(sys.argv[2]))
 for line in open(sys.argv[1]):
     window.append(set(line.split()))
 """
-_THEN_PYFIM = "\nimport fim, sys; print(round(sum(fim.eclat(baskets, supp=-1000, report='#').values())), file=sys.stderr)"
+_THEN_PYFIM = (
+    "\nimport fim, sys; print(round(sum(fim.eclat(baskets, supp=-1000, report='#').values())), file=sys.stderr)"
+)
 _READING_SCRIPTS = {
     "baskets.csv": "import pandas\nrows = pandas.read_csv(PATH, header=None, names=range(40), dtype=object, na_filter=False)"
     "\nbaskets = [[item for item in row if item] for row in rows.values.tolist()]",
@@ -40,19 +42,11 @@ def reading() -> Iterator[Row]:
         megabytes=small.megabytes,
     )
     yield Row(
-        f"{work}, window 1,000,000",
-        large.seconds,
-        "ours at 20,000",
-        small.seconds,
-        1 / 1.5,
-        megabytes=large.megabytes,
+        f"{work}, window 1,000,000", large.seconds, "ours at 20,000", small.seconds, 1 / 1.5, megabytes=large.megabytes
     )
     words = written("words.dat", lambda: ("x" + line[:-1].replace(" ", " x") + "\n" for line in path.open()))
     yield Row(
-        f"{work}, items as text",
-        mine(words, "--window 20000 --support 0.5").seconds,
-        "ours on integers",
-        small.seconds,
+        f"{work}, items as text", mine(words, "--window 20000 --support 0.5").seconds, "ours on integers", small.seconds
     )
     yield Row("`gen T5.I4.D1000K`", process(COMMAND, "gen")[0], "ours reading it", small.seconds, 1 / 3)
     start = process(COMMAND, "mine", "--min-count", 2, stdin=b"a b\na\nb\n", runs=30)[0]
@@ -75,11 +69,7 @@ def readers() -> Iterator[Row]:
 
     files = [
         ("csv", written("baskets.csv", lambda: (",".join(items) + "\n" for items in baskets())), ""),
-        (
-            "csv, one row an item",
-            written("items.csv", one_row_an_item),
-            "--id-column order --item-column product",
-        ),
+        ("csv, one row an item", written("items.csv", one_row_an_item), "--id-column order --item-column product"),
         ("jsonl", written("baskets.jsonl", lambda: (json.dumps(items) + "\n" for items in baskets())), ""),
     ]
     for name, path, options in files:
@@ -110,13 +100,10 @@ def time_windows() -> Iterator[Row]:
         )
         work = f"A time window of 20,000 transactions, {per_second:,} a second"
         ours = mine(
-            timed,
-            f"--time-column 1 --window {20_000 // per_second}s --every {1000 // per_second}s --min-count 20",
+            timed, f"--time-column 1 --window {20_000 // per_second}s --every {1000 // per_second}s --min-count 20"
         )
         agree(ours.rows, by_count.rows, work)
-        yield Row(
-            work, ours.seconds, "our transaction window", by_count.seconds, 1 / 1.5, megabytes=ours.megabytes
-        )
+        yield Row(work, ours.seconds, "our transaction window", by_count.seconds, 1 / 1.5, megabytes=ours.megabytes)
 
 
 def growth() -> Iterator[Row]:

@@ -27,21 +27,14 @@ BLOCKS = [
 @pytest.mark.parametrize(("language", "code"), BLOCKS)
 def test_example_runs(language, code):
     shutil.copytree(ROOT / "data", "data")
-    environment = os.environ | {
-        "PATH": f"{Path(COMMAND[0]).parent}:{os.environ['PATH']}",
-        "HOME": os.getcwd(),
-    }
+    environment = os.environ | {"PATH": f"{Path(COMMAND[0]).parent}:{os.environ['PATH']}", "HOME": os.getcwd()}
     if "| jq" in code and not shutil.which("jq"):
         pytest.skip("jq is not installed")
     if language == "crontab":
         assert "%" not in code  # cron reads it as a line break
         code = code.split(maxsplit=5)[5] + "cat latest.csv"
-    command = (
-        [sys.executable, "-c", code] if language == "python" else ["bash", "-eo", "pipefail", "-c", code]
-    )
-    with subprocess.Popen(
-        command, stdout=subprocess.PIPE, env=environment, start_new_session=True
-    ) as example:
+    command = [sys.executable, "-c", code] if language == "python" else ["bash", "-eo", "pipefail", "-c", code]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, env=environment, start_new_session=True) as example:
         assert example.stdout.readline()
         if re.search("tail -F|--follow", code):
             os.killpg(example.pid, signal.SIGKILL)

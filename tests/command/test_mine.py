@@ -63,8 +63,7 @@ def test_cases_that_other_miners_get_wrong(text, options, expected):
 @pytest.mark.parametrize("target", ["all", "maximal"])
 def test_rules_exactly_on_the_confidence(target):
     (report,) = mined(
-        f"--min-count 3 --rules --min-confidence 0.75 --sort items --target {target}",
-        lines("a b/a b/a b/a/c"),
+        f"--min-count 3 --rules --min-confidence 0.75 --sort items --target {target}", lines("a b/a b/a b/a/c")
     )
     assert [list(rule.values()) for rule in report["rules"]] == [
         [["a"], ["b"], 3, 0.6, 0.75, 1.25, 0.12, 1.6],
@@ -135,11 +134,7 @@ def test_a_report_that_does_not_fit_on_the_disk_leaves_no_part():
         resource.setrlimit(resource.RLIMIT_FSIZE, (200, 200))
 
     for form in ("--append", ""):
-        error_of(
-            f"mine --window 1 --every 1 --min-count 1 -o out {form}",
-            "a\na b c d e f g\n",
-            preexec_fn=small_disk,
-        )
+        error_of(f"mine --window 1 --every 1 --min-count 1 -o out {form}", "a\na b c d e f g\n", preexec_fn=small_disk)
         assert Path("out").read_text() == "# report=1 first=1 last=1 size=1 min_count=1\na (1)\n\n"
     assert os.listdir() == ["out"]
 
@@ -218,10 +213,7 @@ def test_groceries_needs_only_a_threshold():
         rows = [sorted({cell.strip() for cell in row}) for row in csv.reader(file)]
     counts = Counter(part for row in rows for size in (1, 2, 3) for part in combinations(row, size))
     (report,) = mined([shared("groceries.csv"), "--support", "1%"])
-    assert (report["size"], counted(report)) == (
-        9835,
-        {part: count for part, count in counts.items() if count >= 99},
-    )
+    assert (report["size"], counted(report)) == (9835, {part: count for part, count in counts.items() if count >= 99})
 
 
 def test_online_retail_equals_an_independent_computation():
@@ -231,9 +223,7 @@ def test_online_retail_equals_an_independent_computation():
             if int(row["Quantity"]) > 0 and row["Description"].strip():
                 invoices[row["InvoiceNo"]].add(row["Description"].strip())
                 times.setdefault(row["InvoiceNo"], datetime.fromisoformat(row["InvoiceDate"] + "Z"))
-    options = (
-        "--id-column InvoiceNo --item-column Description --time-column InvoiceDate --window 7d --every 1d"
-    )
+    options = "--id-column InvoiceNo --item-column Description --time-column InvoiceDate --window 7d --every 1d"
     found = mined([path, *options.split(), "--where", "Quantity>0", "--support", "2%", "--max-size", "3"])
     assert [report["end"][8:10] for report in found] == [f"{day:02}" for day in (*range(8, 24), 23)]
     for report in found[::4]:

@@ -56,9 +56,7 @@ def test_a_stop_signal_gives_a_final_report_without_the_half_line(number, status
 
 def test_a_second_sigint_ends_a_long_search():
     chance = random.Random(0)
-    Path("dense").write_text(
-        "".join(" ".join(map(str, chance.sample(range(90), 60))) + "\n" for _ in range(400))
-    )
+    Path("dense").write_text("".join(" ".join(map(str, chance.sample(range(90), 60))) + "\n" for _ in range(400)))
     with running("mine dense --min-count 8 --target maximal --min-size 40") as process:
         wait_until(lambda: catches_signals(process))
         wait_until(lambda: len(os.listdir(f"/proc/{process.pid}/task")) > 1 or os.cpu_count() == 1)
@@ -73,17 +71,11 @@ def test_by_the_clock_an_idle_window_empties():
 
 
 def test_a_closed_pipe_ends_both_commands_silently():
-    with (
-        running("gen --endless") as gen,
-        running("mine --window 100 --every 1 --top 3", stdin=gen.stdout) as mine,
-    ):
+    with running("gen --endless") as gen, running("mine --window 100 --every 1 --top 3", stdin=gen.stdout) as mine:
         gen.stdout.close()
         mine.stdout.read(100)
         mine.stdout.close()
-        assert [(process.wait(), process.stderr.read()) for process in (mine, gen)] == [
-            (141, b""),
-            (141, b""),
-        ]
+        assert [(process.wait(), process.stderr.read()) for process in (mine, gen)] == [(141, b""), (141, b"")]
 
 
 def test_a_signal_in_a_busy_stream_ends_on_a_whole_and_exact_report():
@@ -95,7 +87,4 @@ def test_a_signal_in_a_busy_stream_ends_on_a_whole_and_exact_report():
         mine.terminate()
         last = json.loads(mine.communicate()[0].splitlines()[-1])
     data = subprocess.check_output(arguments(f"gen -D {last['last']}"))
-    assert (
-        last["itemsets"]
-        == json.loads(run("mine --format jsonl --window 9K --top 3", data).stdout)["itemsets"]
-    )
+    assert last["itemsets"] == json.loads(run("mine --format jsonl --window 9K --top 3", data).stdout)["itemsets"]

@@ -44,12 +44,7 @@ def sample(kind):
 
 @pytest.mark.parametrize(
     "window",
-    [
-        "--window 7 --every 5",
-        "--every 9 --changes",
-        "--window 4s --every 2s --lateness 1s",
-        "--window 20 --adaptive",
-    ],
+    ["--window 7 --every 5", "--every 9 --changes", "--window 4s --every 2s --lateness 1s", "--window 20 --adaptive"],
 )
 @pytest.mark.parametrize(
     ("kind", "options", "encoding"),
@@ -199,11 +194,7 @@ def test_a_second_run_is_locked_out_and_a_signal_saves():
 
 @pytest.mark.parametrize(
     ("options", "cause"),
-    [
-        ("--window 4", "--window 3, not 4"),
-        ("--window 3s", "time"),
-        ("--window 3 --ignore-case", "--ignore-case"),
-    ],
+    [("--window 4", "--window 3, not 4"), ("--window 3s", "time"), ("--window 3 --ignore-case", "--ignore-case")],
 )
 def test_other_settings_are_refused(options, cause):
     run("mine --window 3 --top 1 --state state", PAPER)
@@ -240,11 +231,7 @@ def test_arrays_that_do_not_add_up_are_refused_even_with_a_right_checksum():
     ("name", "options", "expected"),
     [
         ("transaction", "--window 3 --input fimi", {"b": 3, "e": 3, "c": 1, "a": 1}),
-        (
-            "time",
-            "--window 2s --input csv --time-column t --id-column id --item-column v",
-            {"b": 1, "c": 1, "d": 1},
-        ),
+        ("time", "--window 2s --input csv --time-column t --id-column id --item-column v", {"b": 1, "c": 1, "d": 1}),
         ("adaptive", "--window 3 --adaptive --input fimi", {"b": 3, "e": 3, "c": 1, "a": 1}),
     ],
 )

@@ -21,12 +21,8 @@ from mfistream import __version__
 def on_terminal(words, columns=80, rows=24, **environment):
     screen, terminal = pty.openpty()
     fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("4H", rows, columns, 0, 0))
-    inherited = {
-        name: value for name, value in os.environ.items() if name not in ("COLUMNS", "LINES", "NO_COLOR")
-    }
-    with running(
-        words, stdout=terminal, stderr=terminal, env=inherited | {"TERM": "xterm", **environment}
-    ) as process:
+    inherited = {name: value for name, value in os.environ.items() if name not in ("COLUMNS", "LINES", "NO_COLOR")}
+    with running(words, stdout=terminal, stderr=terminal, env=inherited | {"TERM": "xterm", **environment}) as process:
         os.close(terminal)
         yield process, screen
     os.close(screen)
@@ -61,9 +57,7 @@ def test_the_table_is_most_frequent_first_and_cut_to_the_screen():
     assert len(lines) < 10
 
 
-@pytest.mark.parametrize(
-    ("options", "expected"), [("--rules", "b → e"), ("--changes --window 3 --every 1", "- a, c")]
-)
+@pytest.mark.parametrize(("options", "expected"), [("--rules", "b → e"), ("--changes --window 3 --every 1", "- a, c")])
 def test_rules_and_changes_have_tables(options, expected):
     assert any(expected in line for line in plain(displayed(f"mine --min-count 2 {options}", PAPER)))
 
@@ -103,20 +97,14 @@ def test_the_dashboard_shows_what_entered_and_left_and_restores_the_cursor():
 
 def test_a_pipe_gets_no_progress_and_stats_only_on_request():
     assert run("mine --top 1", PAPER).stderr == ""
-    assert re.search(
-        r"4 transactions .* 1 report, 1 itemset; peak memory", run("mine --top 1 --stats", PAPER).stderr
-    )
+    assert re.search(r"4 transactions .* 1 report, 1 itemset; peak memory", run("mine --top 1 --stats", PAPER).stderr)
 
 
 def test_help_version_and_completion():
     assert all(title in run("mine --help").stdout for title in ("Window and schedule:", "Examples:"))
     assert __version__ in subprocess.check_output([sys.executable, "-m", "mfistream", "--version"], text=True)
     assert "_MFISTREAM_COMPLETE" in run("completion zsh").stdout
-    typed = {
-        "_MFISTREAM_COMPLETE": "bash_complete",
-        "COMP_WORDS": "mfistream mine --target cl",
-        "COMP_CWORD": "3",
-    }
+    typed = {"_MFISTREAM_COMPLETE": "bash_complete", "COMP_WORDS": "mfistream mine --target cl", "COMP_CWORD": "3"}
     assert run("", env=os.environ | typed).stdout == "plain,closed\n"
 
 

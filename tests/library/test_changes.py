@@ -11,9 +11,7 @@ from mfistream.mining import changes
 
 def check_replay(transactions, new_window, query, full=None, **schedule):
     """Replaying the changes rebuilds each full report."""
-    full = full or {
-        report.number: report for report in reports(transactions, new_window(), Query(**query), **schedule)
-    }
+    full = full or {report.number: report for report in reports(transactions, new_window(), Query(**query), **schedule)}
     found = reports(transactions, new_window(), Query(**query), changes=True, **schedule)
     by_number, before = {report.number: report for report in found}, {}
     for number, report in full.items():
@@ -48,11 +46,7 @@ def test_changes_of_a_transaction_window(transactions, query, size, every, parti
         assert all(count == counts[items] for _, items, count in change)
 
 
-@given(
-    st.lists(st.tuples(st.integers(-1, 3), baskets), max_size=40),
-    queries(),
-    st.sampled_from([1, 3, "1s", "2s"]),
-)
+@given(st.lists(st.tuples(st.integers(-1, 3), baskets), max_size=40), queries(), st.sampled_from([1, 3, "1s", "2s"]))
 def test_changes_of_a_time_window(steps, query, every):
     time, transactions = 100, []
     for step, items in steps:
@@ -88,15 +82,9 @@ def test_changes_on_quest_data(target):
 def test_changes_count_from_the_last_report_that_was_not_withheld():
     transactions = ["a", "abcde", "b", "b"]
     found = list(
-        reports(
-            transactions, TransactionWindow(1), Query(min_count=1, max_itemsets=10), every=1, changes=True
-        )
+        reports(transactions, TransactionWindow(1), Query(min_count=1, max_itemsets=10), every=1, changes=True)
     )
-    assert [(report.number, report.withheld is not None) for report in found] == [
-        (1, False),
-        (2, True),
-        (3, False),
-    ]
+    assert [(report.number, report.withheld is not None) for report in found] == [(1, False), (2, True), (3, False)]
     assert list(found[2]) == [("-", ("a",), 0), ("+", ("b",), 1)]
 
 
@@ -105,8 +93,6 @@ def test_a_long_basket_does_not_trap_the_search():
     found = list(reports(transactions, TransactionWindow(40), Query(min_count=2), every=1, changes=True))
     assert found[-1].withheld
     found = list(
-        reports(
-            transactions, TransactionWindow(40), Query(min_count=2, target="closed"), every=1, changes=True
-        )
+        reports(transactions, TransactionWindow(40), Query(min_count=2, target="closed"), every=1, changes=True)
     )
     assert found[-1].entered == [(tuple(range(60)), 2)]

@@ -30,15 +30,11 @@ def test_every_query_equals_brute_force(transactions, query, algorithm):
 def test_overlapping_patterns_equal_brute_force(seed):
     chance = random.Random(seed)
     patterns = [chance.sample("abcdefghijk", chance.randint(1, 4)) for _ in range(7)]
-    transactions = [
-        [*chance.choice(patterns), *chance.choice(patterns)] for _ in range(chance.choice([30, 90, 700]))
-    ]
+    transactions = [[*chance.choice(patterns), *chance.choice(patterns)] for _ in range(chance.choice([30, 90, 700]))]
     window = window_of(transactions)
     for target in ("all", "closed", "maximal"):
         for query in ({"support": 0.04}, {"support": 0.1, "max_size": 3}, {"top": 15, "min_size": 2}):
-            assert dict(window.mine(**query, target=target)) == oracle.itemsets(
-                transactions, **query, target=target
-            )
+            assert dict(window.mine(**query, target=target)) == oracle.itemsets(transactions, **query, target=target)
 
 
 @given(st.lists(baskets, max_size=20), queries(top=False), st.integers(1, 20))
@@ -50,11 +46,7 @@ def test_top_needs_no_threshold_and_comes_in_order(transactions, query, top):
 
 @given(st.lists(baskets, max_size=15), st.sampled_from(["count", "size", "items"]))
 def test_sorting(transactions, order):
-    keys = {
-        "count": lambda items, n: (-n, len(items)),
-        "size": lambda items, n: len(items),
-        "items": lambda *_: 0,
-    }
+    keys = {"count": lambda items, n: (-n, len(items)), "size": lambda items, n: len(items), "items": lambda *_: 0}
     expected = sorted(
         oracle.counts(transactions).items(), key=lambda row: (keys[order](*row), oracle.itemset_order(row[0]))
     )
@@ -71,9 +63,7 @@ def test_sorting(transactions, order):
 def test_rules_equal_brute_force(transactions, query, confidence, lift, consequent):
     report = window_of(transactions).mine(**query)
     rules = list(report.rules(confidence, min_lift=lift, consequent=consequent))
-    expected = oracle.rules(
-        transactions, oracle.itemsets(transactions, **query), confidence, lift, consequent
-    )
+    expected = oracle.rules(transactions, oracle.itemsets(transactions, **query), confidence, lift, consequent)
     assert sorted((rule[:2], rule[2:]) for rule in rules) == sorted(expected.items())
     best = report.rules(confidence, min_lift=lift, consequent=consequent, top=3)
     assert [rule.lift for rule in best] == sorted((rule.lift for rule in rules), reverse=True)[:3]
@@ -84,16 +74,12 @@ def test_a_long_tail_equals_brute_force(target):
     chance = random.Random(3)
     rare = [chance.sample(range(10, 4000), chance.randint(1, 2)) for _ in range(1100)]
     transactions = [
-        [*items, *chance.sample(range(3), chance.randint(0, 1))]
-        for items in rare
-        for _ in range(chance.randint(1, 4))
+        [*items, *chance.sample(range(3), chance.randint(0, 1))] for items in rare for _ in range(chance.randint(1, 4))
     ]
     transactions += [[5, 6, 3998, 3999]] * 2 + [[5]] * 9 + [[6]] * 9
     window = window_of(transactions)
     for query in ({"min_count": 2}, {"min_count": 2, "top": 900, "min_size": 2}):
-        assert dict(window.mine(target=target, **query)) == oracle.itemsets(
-            transactions, target=target, **query
-        )
+        assert dict(window.mine(target=target, **query)) == oracle.itemsets(transactions, target=target, **query)
 
 
 @compiled_only
@@ -107,9 +93,7 @@ def test_rows_longer_than_their_recorded_depth():
 
 def test_long_itemsets_cross_the_kernels_lanes():
     chain = [list(range(length)) for length in range(1, 70)]
-    assert dict(window_of(chain).mine(min_count=1, target="closed")) == {
-        tuple(row): 70 - len(row) for row in chain
-    }
+    assert dict(window_of(chain).mine(min_count=1, target="closed")) == {tuple(row): 70 - len(row) for row in chain}
     assert dict(window_of([*chain, [99]]).mine(min_count=2, target="maximal")) == {tuple(range(68)): 2}
 
 
@@ -139,20 +123,8 @@ def test_the_limit_is_exact():
 
 @pytest.mark.parametrize(
     "query",
-    [
-        {},
-        {"support": 0},
-        {"support": 5},
-        {"support": "x"},
-        {"support": float("nan")},
-        {"min_count": 0},
-        {"top": 1.5},
-    ]
-    + [
-        {"support": 0.1, "min_count": 2},
-        {"top": 1, "target": "open"},
-        {"top": 1, "min_size": 3, "max_size": 2},
-    ],
+    [{}, {"support": 0}, {"support": 5}, {"support": "x"}, {"support": float("nan")}, {"min_count": 0}, {"top": 1.5}]
+    + [{"support": 0.1, "min_count": 2}, {"top": 1, "target": "open"}, {"top": 1, "min_size": 3, "max_size": 2}],
 )
 def test_bad_queries_are_refused(query):
     with pytest.raises(SettingError):
@@ -176,17 +148,13 @@ def test_counts_on_public_data(name, lines, min_count, expected):
     with gzip.open(shared(f"{name}.dat.gz"), "rt") as file:
         transactions = [line.split() for line in islice(file, lines)]
     window = window_of(transactions)
-    found = [
-        window.mine(min_count=min_count, target=target, threads=3) for target in ("all", "closed", "maximal")
-    ]
+    found = [window.mine(min_count=min_count, target=target, threads=3) for target in ("all", "closed", "maximal")]
     assert tuple(map(len, found)) == expected
     closed, sets = list(found[1]), list(map(set, transactions))
     assert closed == list(window.mine(min_count=min_count, target="closed", threads=1))
     for items, count in random.Random(0).sample(closed, 10):
         assert count == sum(map(set(items).issubset, sets))
-    assert [count for _, count in window.mine(top=500)] == sorted(
-        (count for _, count in found[0]), reverse=True
-    )[:500]
+    assert [count for _, count in window.mine(top=500)] == sorted((count for _, count in found[0]), reverse=True)[:500]
 
 
 @compiled_only

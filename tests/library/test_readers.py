@@ -48,13 +48,13 @@ def test_jsonl_in_any_chunks(rows, ending, places):
     ("text", "settings", "expected"),
     [
         ("# note\n#\n#python #data\n", {}, [["#data", "#python"]]),
-        (
-            "@CONVERTED_FROM_TEXT\n@ITEM=1=green apple\n1 2\n@me 1\n",
-            {},
-            [["2", "green apple"], ["@me", "green apple"]],
-        ),
+        ("@CONVERTED_FROM_TEXT\n@ITEM=1=green apple\n1 2\n@me 1\n", {}, [["2", "green apple"], ["@me", "green apple"]]),
         ("a\n\n \nb\n", {"keep_empty": True}, [["a"], [], [], ["b"]]),
         ("a\xa0b \x01c\x7f\n\x1a", {}, [["a", "b", "c"]]),
+        ("e\u0301 \x1b[31mred\x1b[0m\n", {}, [["red", "é"]]),
+        ("e\u0301,é,a\xa0b,a b\n", {"input": "csv"}, [["a b", "é"]]),
+        ('[NaN, "NaN x", 200.0, 200]', {"input": "jsonl"}, [["200", "NaN", "NaN x"]]),
+        ("a,(1)\nb,1-\nc,1E+00\n", {"input": "csv", "item_column": "1", "where": ["2>0"]}, [["c"]]),
         ("a tmp1\ntmp2\n", {"exclude": ["tmp*"]}, [["a"], []]),
         ("Milk MILK Tea\n", {"ignore_case": True, "exclude": ["TEA"]}, [["milk"]]),
         ("1 1 2 5 9\n\n2 2 1 5\n", {"input": "ibm"}, [["5", "9"], ["5"]]),
@@ -66,30 +66,18 @@ def test_jsonl_in_any_chunks(rows, ending, places):
         ("sep=;\na,b;c\n", {"input": "csv"}, [["a,b", "c"]]),
         ("Item 1,Item 2\na,b\n", {"input": "csv", "header": True}, [["a", "b"]]),
         ("1,a\n2,b\n3,c\n", {"input": "csv", "skip_columns": ["1"]}, [["a"], ["b"], ["c"]]),
-        (
-            'id,things\n1,"a, b"\n',
-            {"input": "csv", "item_column": "things", "item_separator": ","},
-            [["a", "b"]],
-        ),
+        ('id,things\n1,"a, b"\n', {"input": "csv", "item_column": "things", "item_separator": ","}, [["a", "b"]]),
         ("A,B\na,b\nb,\n", {"input": "csv", "columns": ["*"]}, [["A=a", "B=b"], ["A=b"]]),
         (",tea,jam\n0,TRUE,0\n1,1,yes\n", {"input": "csv", "one_hot": True}, [["tea"], ["jam", "tea"]]),
         ('[1, 1.10, true, null, " a "]\n\n', {"input": "jsonl"}, [["1", "1.10", "a", "true"]]),
-        (
-            '{"Cart":{"items":[{"id":1},{"id":2}]}}',
-            {"input": "jsonl", "item_column": "cart.items.id"},
-            [["1", "2"]],
-        ),
+        ('{"Cart":{"items":[{"id":1},{"id":2}]}}', {"input": "jsonl", "item_column": "cart.items.id"}, [["1", "2"]]),
         (
             '{"a":{"b":1},"t":["x","y"]}\n{"t":[]}',
             {"input": "jsonl", "columns": ["a.b", "t"]},
             [["a.b=1", "t=x", "t=y"]],
         ),
         ('{"a":{"b":1},"ts":5}', {"input": "jsonl", "columns": ["*"], "time_column": "ts"}, [(5, ["a.b=1"])]),
-        (
-            '{"o":1,"p":"a"}\n{"o":1,"p":"b"}',
-            {"input": "jsonl", "id_column": ["o"], "item_column": "p"},
-            [["a", "b"]],
-        ),
+        ('{"o":1,"p":"a"}\n{"o":1,"p":"b"}', {"input": "jsonl", "id_column": ["o"], "item_column": "p"}, [["a", "b"]]),
     ],
 )
 def test_forms(text, settings, expected):
@@ -141,28 +129,14 @@ def test_a_sales_export_however_it_was_saved(text):
 @pytest.mark.parametrize(
     "spelling",
     [
-        *(
-            "2024-05-13T14:30:00Z",
-            "2024-05-13 16:30:00.25+02:00",
-            "2024/05/13 14:30",
-            "2024-05-13 14:30:00 UTC",
-        ),
-        *(
-            "1715610600",
-            "1715610600999",
-            "1715610600.5",
-            "13.05.2024 14:30",
-            "5/13/24 2:30 PM",
-            "13-May-2024 14:30",
-        ),
+        *("2024-05-13T14:30:00Z", "2024-05-13 16:30:00.25+02:00", "2024/05/13 14:30", "2024-05-13 14:30:00 UTC"),
+        *("1715610600", "1715610600999", "1715610600.5", "13.05.2024 14:30", "5/13/24 2:30 PM", "13-May-2024 14:30"),
         *("[13/May/2024:14:30:00 +0000]", "Mon, 13 May 2024 14:30:00 GMT", "May 13th, 2024 2:30 pm"),
         *("Mon May 13 14:30:00 2024", "2024-05-13 14:30:00,123", "2024-5-13 14:30"),
     ],
 )
 def test_spellings_of_a_time(spelling):
-    assert parse(json.dumps([spelling, "a"]), input="jsonl", time_column="1", item_column="2") == [
-        (1715610600, ["a"])
-    ]
+    assert parse(json.dumps([spelling, "a"]), input="jsonl", time_column="1", item_column="2") == [(1715610600, ["a"])]
 
 
 @pytest.mark.parametrize(
@@ -175,9 +149,7 @@ def test_a_time_with_two_readings_needs_its_format(text, time_format):
 
 
 def test_the_hour_that_a_clock_change_repeats():
-    text = "".join(
-        f"2024-10-27T{time} a\n" for time in ("00:50", "01:10", "01:50", "01:10", "01:50", "02:10")
-    )
+    text = "".join(f"2024-10-27T{time} a\n" for time in ("00:50", "01:10", "01:50", "01:10", "01:50", "02:10"))
     moments = [moment for moment, _ in parse(text, time_column="1", timezone="Europe/London")]
     assert [(moment - moments[0]) // 60 for moment in moments] == [0, 20, 60, 80, 120, 140]
 
@@ -299,6 +271,4 @@ def test_fuzzing_gives_a_result_or_a_clear_error_whatever_the_chunks(seed_text, 
             at = chance.randrange(len(text) + 1)
             text[at : at + chance.randint(0, 3)] = chance.choice(pieces)
         on_error = chance.choice(["stop", "skip"])
-        assert outcome(bytes(text), (), on_error) == outcome(bytes(text), range(len(text)), on_error), bytes(
-            text
-        )
+        assert outcome(bytes(text), (), on_error) == outcome(bytes(text), range(len(text)), on_error), bytes(text)

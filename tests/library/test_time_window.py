@@ -67,10 +67,7 @@ def expected_reports(transactions, length, every, lateness):
         late += any(start <= time < end for start, end, _ in passed)
     newest = max(time for time, _ in transactions)
     report_up_to(newest, transactions)
-    return [
-        *found,
-        (newest + 1 - length, newest + 1, within(transactions, newest + 1 - length, newest + 1), late),
-    ]
+    return [*found, (newest + 1 - length, newest + 1, within(transactions, newest + 1 - length, newest + 1), late)]
 
 
 @given(
@@ -82,9 +79,7 @@ def expected_reports(transactions, length, every, lateness):
 )
 def test_scheduled_reports_with_gaps_ties_and_disorder(transactions, length, every, lateness, lazily):
     options = {"every": f"{every}s", "lateness": f"{lateness}s", "timed": True, "notify": lambda _: None}
-    found = reports(
-        iter(transactions) if lazily else transactions, TimeWindow(f"{length}s"), Query(0.4), **options
-    )
+    found = reports(iter(transactions) if lazily else transactions, TimeWindow(f"{length}s"), Query(0.4), **options)
     expected = expected_reports(transactions, length, every, lateness)
     assert [(*span_of(report), dict(report), report.window.late) for report in found] == [
         (start, end, oracle.itemsets(held, 0.4), late) for start, end, held, late in expected
@@ -92,9 +87,7 @@ def test_scheduled_reports_with_gaps_ties_and_disorder(transactions, length, eve
 
 
 def test_a_gap_of_decades_is_passed_at_once():
-    found = list(
-        reports([(0, "a"), (10**9, "b")], TimeWindow("2s"), Query(min_count=1), every="1s", timed=True)
-    )
+    found = list(reports([(0, "a"), (10**9, "b")], TimeWindow("2s"), Query(min_count=1), every="1s", timed=True))
     assert [len(report) for report in found] == [1, 0, 1]
 
 
@@ -126,9 +119,7 @@ def test_a_transaction_window_reports_by_event_time():
 
 
 def test_a_time_window_reports_by_count_once_it_has_filled():
-    found = reports(
-        [(time, "a") for time in range(9)], TimeWindow("5s"), Query(min_count=1), every=2, timed=True
-    )
+    found = reports([(time, "a") for time in range(9)], TimeWindow("5s"), Query(min_count=1), every=2, timed=True)
     assert [report.window[:2] for report in found] == [(2, 6), (4, 8), (5, 9)]
 
 

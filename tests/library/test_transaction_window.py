@@ -73,21 +73,7 @@ def test_a_bad_item_adds_nothing(item):
 
 
 def test_item_order():
-    items = [
-        "0",
-        "00",
-        "007",
-        "7",
-        "10",
-        "9" * 18,
-        "0" + "1" * 19,
-        "1" * 19,
-        "2" * 19,
-        "1" * 30,
-        "-1",
-        "1a",
-        "A",
-    ]
+    items = ["0", "00", "007", "7", "10", "9" * 18, "0" + "1" * 19, "1" * 19, "2" * 19, "1" * 30, "-1", "1a", "A"]
     items += ["abcdefg", "abcdefgh", "abcdefgi", "b", "é", "٣", "\uffff", "𝄞"]
     window = TransactionWindow(None)
     window.add(random.Random(1).sample(items, len(items)))
@@ -125,20 +111,12 @@ def test_saved_and_pickled_windows_go_on_like_the_live_one(before, after, size):
         assert window.total == len(before + after)
 
 
-@given(
-    st.lists(baskets, max_size=25),
-    st.none() | st.integers(1, 8),
-    st.integers(1, 10),
-    st.booleans(),
-    st.booleans(),
-)
+@given(st.lists(baskets, max_size=25), st.none() | st.integers(1, 8), st.integers(1, 10), st.booleans(), st.booleans())
 def test_reports_come_on_the_grid(transactions, size, every, partial, lazily):
     source = iter(transactions) if lazily else transactions
     found = list(reports(source, TransactionWindow(size), Query(min_count=2), every=every, partial=partial))
     totals = range(1, len(transactions) + 1)
-    due = [
-        total for total in totals if (total - (size or 0)) % every == 0 and (partial or total >= (size or 0))
-    ]
+    due = [total for total in totals if (total - (size or 0)) % every == 0 and (partial or total >= (size or 0))]
     assert [report.window.last for report in found] == sorted({*due, len(transactions)})
     for number, report in enumerate(found, 1):
         held = transactions[: report.window.last][-(size or 99) :]

@@ -83,8 +83,5 @@ def test_no_csv_cell_starts_a_formula_whichever_separator_a_spreadsheet_uses():
     text = rendered(mined([["=1+1", "x;=2", "y,=3", "z\t=4"]], min_count=1), "csv")
     for separator in ",;\t":
         assert not [
-            cell
-            for row in csv.reader(io.StringIO(text), delimiter=separator)
-            for cell in row
-            if cell.startswith("=")
+            cell for row in csv.reader(io.StringIO(text), delimiter=separator) for cell in row if cell.startswith("=")
         ]

@@ -1,0 +1,115 @@
+"""How a CSV file opens: titles, a header and a separator, and a sample of rows to check them against."""
+
+from __future__ import annotations
+
+import re
+from typing import Any, NoReturn
+
+from mfistream.errors import MisreadError
+from mfistream.inputs import sniffing
+from mfistream.inputs.columns import Columns, plain
+from mfistream.inputs.naming import BLANKS, shown
+from mfistream.inputs.settings import InputSettings
+from mfistream.inputs.sniffing import SEPARATORS, Row, cells_of, filled, likeliest_separator
+
+_MOST_TITLE_LINES = 20
+_MOST_WRONG_HEADERS = 6
+_SAMPLE_LINES = 200
+_EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*')
+
+
+class Opening:
+    """Each decision rests on the lines up to some point, never on how they were chunked."""
+
+    def __init__(self, settings: InputSettings, condition_columns: list[str]) -> None:
+        self._settings = settings
+        wanted = [*settings.id_column, *settings.columns, *settings.time_columns, *settings.skip_columns]
+        wanted += [*condition_columns, settings.item_column or "*"]
+        self._named = [name for name in wanted if name != "*" and not name.isdecimal()]
+        needs_header = bool(self._named or settings.columns or settings.one_hot)
+        self._has_header = needs_header if settings.header is None else settings.header
+        self.separator = settings.separator
+        self.header: Row | None = None
+        self.is_over = False
+        self._titles: list[Row] = []
+        self._sample: list[str] | None = []  # None once it is full and has been judged
+        self._sampled_to = 0
+
+    def read(self, lines: list[str], first_line: int) -> int:
+        """Take in more lines; return the place among them from which they are data."""
+        start = 0
+        while start < len(lines) and not self.is_over and self._passes_over(lines[start]):
+            start += 1
+        if self._sample is not None:
+            fresh = lines[max(start, self._sampled_to - first_line) :]  # an unfinished record comes twice
+            self._sample += [line[:-1][:10_000] + "\n" for line in fresh[: _SAMPLE_LINES - len(self._sample)]]
+            self._sampled_to = first_line + len(lines)
+        if not self.separator and any(map("".join(lines).__contains__, SEPARATORS)):
+            self.separator = likeliest_separator(lines[start:])
+        if self._sample and len(self._sample) == _SAMPLE_LINES:
+            self.check()
+            self._sample = None
+        return start
+
+    def check(self) -> None:
+        """Raise if what has come so far is probably misread."""
+        settings, lines = self._settings, self._sample or []
+        if self._titles and not self.is_over:
+            self._refuse_header()
+        rows = [row for row in (cells_of(line, self.separator) for line in lines) if any(row)]
+        if not (settings.separator or settings.is_table) and (doubt := sniffing.doubt_separator(lines, self.separator)):
+            raise MisreadError(doubt)
+        if self.header is None and settings.header is None and (doubt := sniffing.doubt_header(rows)):
+            for_tables = "For a table, give --id-column and --item-column, --columns or --one-hot. For baskets, give"
+            raise MisreadError(
+                f"the first row ({', '.join(map(shown, filled(rows[0])[:8]))}) {doubt}. "
+                f"{'Give' if settings.is_table else for_tables} --header to pass over it, or --no-header to count it"
+            )
+        first_is_item = not (settings.is_table or settings.skip_columns or settings.time_column)
+        if first_is_item and (doubt := sniffing.doubt_ids(rows)):
+            raise MisreadError(
+                f"{doubt}. Give --skip-columns 1 to leave it out, --id-column 1 --item-column 2 if each row is "
+                "one item, or --skip-columns 0 to count it"
+            )
+
+    def progress(self) -> dict[str, Any]:
+        return {"separator": self.separator, "header": self.header, "opened": self.is_over, "sample": self._sample}
+
+    def resume(self, progress: dict[str, Any]) -> None:
+        self.separator, self.header = progress["separator"], progress["header"]
+        self.is_over, self._sample = progress["opened"], progress["sample"]
+
+    def _passes_over(self, line: str) -> bool:
+        if hint := _EXCEL_HINT.fullmatch(line):
+            self.separator = self.separator or hint[1]
+        elif not self._has_header:
+            self.is_over = self._settings.keep_empty or bool(line.strip(BLANKS + SEPARATORS))
+            return not self.is_over
+        elif line.strip(BLANKS + SEPARATORS):
+            self._try_header(line)
+        return True
+
+    def _try_header(self, line: str) -> None:
+        likeliest = self.separator or likeliest_separator([line])
+        for separator in [likeliest, *(SEPARATORS if self._named and not self.separator else "")]:
+            if self._is_header(cells := cells_of(line, separator)):
+                self.separator = separator if len(cells) > 1 else self.separator
+                self.header, self.is_over = cells, True
+                return
+        self._titles.append(cells_of(line, likeliest))
+        wide = sum(len(filled(row)) > 1 for row in self._titles)
+        if len(self._titles) > _MOST_TITLE_LINES or wide >= _MOST_WRONG_HEADERS:
+            self._refuse_header()
+
+    def _is_header(self, cells: Row) -> bool:
+        if self._named:
+            return set(map(plain, self._named)) <= set(map(plain, cells))
+        if len(filled(cells)) > 1 or sniffing.is_heading(cells):
+            return True
+        return not (self._settings.is_table or sniffing.is_title(cells))
+
+    def _refuse_header(self) -> NoReturn:
+        likeliest_header = Columns(max(self._titles, key=lambda row: len(filled(row))), self._settings)
+        for name in self._named:
+            likeliest_header.index(name)
+        raise MisreadError("no header was found; if the file has one column, name it, or else give --separator")

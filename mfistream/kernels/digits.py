@@ -1,0 +1,46 @@
+"""Numbers as text."""
+
+from __future__ import annotations
+
+import cython
+from cython import Py_ssize_t as Index, double, longlong as Long, uchar as Byte
+from cython import cast, declare
+
+ZERO = declare(cython.const[Byte], 48)
+POINT = declare(cython.const[Byte], 46)
+MINUS = declare(cython.const[Byte], 45)
+
+
+def write_digits(text: Byte[::1], value: Long, digits: Index, at: Index) -> Index:
+    """Write a whole number, with zeros in front if it has fewer than `digits`."""
+    length: Index = 1 + (value > 9) + (value > 99) + (value > 999)
+    bound: Long = 10_000
+    while value >= bound:
+        length += 1
+        bound *= 10
+    length = max(length, digits)
+    for place in range(length - 1, -1, -1):
+        text[at + place] = ZERO + value % 10
+        value //= 10
+    return at + length
+
+
+def write_decimal(text: Byte[::1], value: double, at: Index) -> Index:
+    """Six decimal places, or six significant digits where that shows more; no trailing zeros."""
+    if value < 0:
+        text[at] = MINUS
+        at += 1
+        value = -value
+    scale: Long = 1_000_000
+    places: Index = 6
+    while 0 < value * scale < 99_999.5 and places < 18:
+        scale *= 10
+        places += 1
+    scaled = cast(Long, value * scale + 0.5)
+    whole: Long = scaled // scale if scaled >= scale else 0
+    at = write_digits(text, whole, 1, at)
+    text[at] = POINT
+    at = write_digits(text, scaled - whole * scale, places, at + 1)
+    while text[at - 1] == ZERO and text[at - 2] != POINT:
+        at -= 1
+    return at

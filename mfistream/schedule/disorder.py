@@ -1,0 +1,53 @@
+"""Transactions that come after their time."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from mfistream.batch import Batch
+from mfistream.duration import Duration, as_datetime
+from mfistream.errors import InputError
+from mfistream.kernels.timeline import first_outside
+from mfistream.windows.time import NEVER, TimeWindow
+
+
+class Disorder:
+    """Admits transactions to a time window, counting those that missed a report that they belonged in."""
+
+    def __init__(self, window: TimeWindow, too_old: Callable[[str], None]) -> None:
+        self._window, self._too_old = window, too_old
+        self._earliest = NEVER  # where the first report starts
+        self._settled = -NEVER  # no report to come covers a time before this for the first time
+
+    def reported(self, start: int, end: int) -> None:
+        self._earliest, self._settled = min(self._earliest, start), max(self._settled, end)
+
+    def progress(self) -> dict[str, int]:
+        return {"earliest": self._earliest, "settled": self._settled}
+
+    def resume(self, progress: dict[str, int]) -> None:
+        self.reported(progress.get("earliest", NEVER), progress.get("settled", -NEVER))
+
+    def admit(self, batch: Batch, start: int, stop: int, until: int, every: Duration | None) -> int:
+        """Admit from `start` to `stop`, or up to the first transaction at or after second `until`."""
+        window, times = self._window, batch.times_or(0)
+        while True:
+            place = first_outside(times, start, stop, self._settled, until)
+            window.admit(place - start)
+            if place == stop or times[place] >= until:
+                return place
+            moment = times[place]
+            between_reports = every and moment < window.length.before(every.next_multiple(moment))
+            window.late += moment >= self._earliest and not between_reports
+            if window.now is not None and moment < window.length.before(window.now + 1 - window.lateness):
+                line = f", line {batch.lines[place]}" if batch.lines else ""
+                self._too_old(
+                    f"{batch.source}{line}: {as_datetime(moment, window.zone).isoformat()} is older than "
+                    f"the whole window, which has reached {as_datetime(window.now, window.zone).isoformat()}"
+                )
+            window.admit(1)
+            start = place + 1
+
+
+def refuse_unsorted(complaint: str) -> None:
+    raise InputError(f"{complaint}. The file is unsorted: sort it by time, raise --lateness, or drop --every")
