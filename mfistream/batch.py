@@ -63,6 +63,9 @@ class Batch(NamedTuple):
             return cls(transactions, source=source)
         return cls(transactions, memoryview(times), memoryview(lines), source)
 
+    def place_of(self, row: int) -> str:
+        return f"{self.source}, line {self.lines[row]}" if self.lines else self.source
+
     def times_or(self, arrival: int) -> memoryview:
         return memoryview(array("q", [arrival]) * self.transactions.size) if self.times is None else self.times
 

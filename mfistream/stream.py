@@ -178,7 +178,7 @@ class Stream:
 
     def _notice_too_old(self, complaint: str) -> None:
         if not self._has_noticed:
-            self._notify(f"{complaint}; such transactions are in no report, and `late` counts those that missed one")
+            self._notify(f"{complaint}; the input is out of order, so such transactions miss their reports")
         self._has_noticed = True
 
 

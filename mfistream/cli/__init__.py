@@ -57,9 +57,8 @@ def _status() -> int:
         say(in_option_words(str(error)))
         return Status.BAD_USAGE if isinstance(error, SettingError) else Status.FAILED
     except MemoryError as error:
-        say(
-            f"out of memory{f' ({error})' if str(error) else ''}; use a smaller --window, a higher threshold or --adaptive"
-        )
+        cause = f" ({error})" if str(error) else ""
+        say(f"out of memory{cause}; use a smaller --window, a higher threshold or --adaptive")
         return Status.FAILED
     except KeyboardInterrupt:
         return Status.INTERRUPTED

@@ -19,6 +19,7 @@ class Display:
 
     def __init__(self, quiet: bool, stats: bool) -> None:
         self._quiet, self._stats = quiet, stats
+        self._has_results = False
         self.started = time.monotonic()
         self.reports = self._rows = self._withheld = self._total_at_start = 0
 
@@ -43,6 +44,7 @@ class Display:
     def deliver(self, reports: Burst, destination: Destination) -> None:
         self.write(reports, destination)
         self.reports += len(reports)
+        self._has_results |= reports[-1].records.size > 0
         if self._stats:
             self._rows += sum(report.records.size for report in reports)
         if reports[-1].withheld:
@@ -61,6 +63,12 @@ class Display:
         context = self.feed.context
         if waiting := self.feed.waiting():
             self.advise(waiting)
+        if context.settings.where and self.feed.bytes_read and not self.stream.window.total:
+            self.advise("no record passed --where; text must match in full and in letter case, unless --ignore-case")
+        query = self.stream.query
+        for name in (*query.required_names, *(query.rules.consequent_names if query.rules else ())):
+            if not self._has_results and len(self.stream.window) and not self.stream.window.count(name.decode()):
+                self.advise(f"no transaction in the window holds {name.decode()!r}")
         if context.skipped:
             self.warn(f"skipped {_count(context.skipped, 'bad line')}; the first was {context.first_skipped}")
         if late := getattr(self.stream.window, "late", 0):
@@ -82,7 +90,8 @@ class Display:
         seconds = time.monotonic() - self.started
         rows = "change" if self.stream.changes else "rule" if self.stream.query.rules else "itemset"
         return (
-            f"{_count(self.transactions, 'transaction')} in {seconds:.2f} s ({self.transactions / seconds:,.0f} a second), "
+            f"{_count(self.transactions, 'transaction')} in {seconds:.2f} s "
+            f"({self.transactions / seconds:,.0f} a second), "
             f"{len(self.stream.window):,} in the window; {_count(self.reports, 'report')}, {_count(self._rows, rows)}; "
             f"peak memory {peak_memory() / 1e6:.0f} MB; {kernels.BUILD} build"
         )

@@ -74,7 +74,7 @@ def gen(name: str, endless: bool, rate: int | None, output: str | None, **shape:
             require_plain(output)
             # A paced or endless file is there to be read while it grows.
             in_place = endless or rate or is_special(output)
-            descriptor = files.enter_context(open(output, "wb") if in_place else replacing(output)).fileno()
+            descriptor = files.enter_context(open(output, "wb") if in_place else replacing(output)).fileno()  # noqa: SIM115
         widen_pipe(descriptor)
         for text, _ in chunks:
             write_all(descriptor, text)

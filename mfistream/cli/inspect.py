@@ -93,7 +93,7 @@ def _summary(state: State, window: Window) -> Iterator[tuple[str, Any]]:
         yield "baseline", f"{state.baseline.size:,} itemsets"
     if state.run:
         yield "reports", state.run["stream"]["number"]
-        for place in state.run["feed"]["places"]:
+        for place in (place for place in state.run["feed"]["places"] if not place["ignored"]):
             lines = place["lines"]
             waiting = ", and part of a line waits" if lines["waiting"] else ""
             yield "input", f"{place['path']}: {lines['line'] - 1:,} lines, {lines['offset']:,} bytes{waiting}"

@@ -24,6 +24,4 @@ def in_option_words(message: str) -> str:
 
 def warn_if_uncompiled() -> None:
     if kernels.BUILD == kernels.UNCOMPILED and os.environ.get("MFISTREAM_BUILD") != kernels.UNCOMPILED:
-        say(
-            "this is about 100 times slower than it should be: it was installed with no C compiler; add one and reinstall"
-        )
+        say("running over 100 times slower, as there was no C compiler at install time; add one and reinstall")

@@ -42,9 +42,12 @@ class Run:
 
     def to_the_end(self, repeat: bool) -> Status:
         """`repeat` says whether a window that the last run ended on is reported again."""
+        is_final = False
         try:
             self._read()
             self._feed_all(self._feed.release())
+            self._deliver(self._stream.drain())
+            is_final = True
             self._deliver(self._stream.finish(resumable=bool(self._keeper), repeat=repeat))
             self._display.deliver_held(self._destination)
         except InputError:
@@ -54,7 +57,8 @@ class Run:
             raise
         except (MemoryError, OutputError, BrokenPipeError) as error:
             # Files can be read again for the reports that were lost; what came through a pipe cannot.
-            if self._keeper and (isinstance(error, MemoryError) or not self._can_read_again()):
+            none_lost = self._feed.at_checkpoint and (is_final or self._delivered == self._stream.number)
+            if self._keeper and ((isinstance(error, MemoryError) and none_lost) or not self._can_read_again()):
                 self._salvage()
             raise
         self._save()

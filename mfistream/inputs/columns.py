@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 from operator import itemgetter
@@ -44,7 +45,7 @@ class Columns:
         settings = self._settings
         if settings.item_column:
             index, between = self.index(settings.item_column), settings.item_separator
-            return (lambda row: row[index].split(between)) if between else itemgetter(slice(index, index + 1))
+            return (lambda row: _split(row[index], between)) if between else itemgetter(slice(index, index + 1))
         skipped = {self.index(name) for name in (*settings.skip_columns, *settings.time_columns) if name != "0"}
         others = [index for index, name in enumerate(self._header) if name and index not in skipped]
         if settings.columns:
@@ -66,10 +67,19 @@ class Columns:
             except KeyError:
                 index, name = next(column for column in named if _truth(row[column[0]]) is None)
                 raise InputError(
-                    f"{shown(name)} is {shown(row[index])}, which is neither true nor false (--skip-columns leaves a column out)"
+                    f"{shown(name)} is {shown(row[index])}, which is neither true nor false "
+                    "(--skip-columns leaves a column out)"
                 ) from None
 
         return items
+
+
+def _split(cell: str, between: str) -> list[str]:
+    """A basket held in one cell, also as pandas and JSON write a list: `['tea', 'jam']`."""
+    if cell.startswith("[") and cell.endswith("]"):
+        quoted = re.findall(r"""(["'])(.*?)\1\s*[,\]]""", cell)
+        return [item for _, item in quoted] or cell[1:-1].split(between)
+    return cell.split(between)
 
 
 def _truth(cell: str) -> bool | None:

@@ -9,6 +9,7 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import Any
 
+from mfistream.duration import Duration, time_zone
 from mfistream.errors import InputError, SettingError
 from mfistream.inputs.naming import BLANKS, as_read, shown
 from mfistream.inputs.settings import InputSettings
@@ -60,24 +61,29 @@ class Condition:
         quoted = len(literal) > 1 and literal[0] == literal[-1] and literal[0] in "'\""
         self._text = literal[1:-1] if quoted else literal
         self._number = None if quoted else as_number(literal)
-        self._times = self._moment = None
-        if self._is_ordering and _DATE.match(self._text):
-            own_format = (
-                settings.time_format if self.column.casefold() == str(settings.time_column).casefold() else None
-            )
-            self._times = TimeParser(own_format, settings.timezone, _no_clock)
+        self._times: TimeParser | None = None
+        if _DATE.match(self._text) and (self._is_ordering or not quoted):
+            is_time_column = self.column.casefold() == str(settings.time_column).casefold()
+            self._times = TimeParser(settings.time_format if is_time_column else None, settings.timezone, _no_clock)
+            # A date with no time stands for its whole day.
+            self._step = Duration.parse("1d" if _DATE.fullmatch(self._text) else "1s", time_zone(settings.timezone))
             try:
                 self._moment = TimeParser(None, settings.timezone, _no_clock).parse(self._text)
             except InputError:
                 raise SettingError(f"`where` {text!r} does not end in a date like 2024-12-31") from None
+        elif self._is_ordering and self._number is None and not quoted:
+            raise SettingError(
+                f"`where` {text!r} must end in one number, a date like 2024-12-31 or quoted text; "
+                "for several conditions, repeat `where`"
+            )
         self.holds = lru_cache(1 << 14)(self._holds)
 
     def _holds(self, cell: str) -> bool:
         cell = cell.strip(BLANKS)
         if self._is_ordering and not cell:
             return False
-        if self._times:
-            return self._compare(self._times.parse(cell), self._moment)
+        if self._times and cell:
+            return self._compare(self._step.floor(self._times.parse(cell)), self._moment)
         if self._number is not None:
             if (number := as_number(cell)) is not None:
                 return self._compare(number, self._number)

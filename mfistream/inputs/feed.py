@@ -84,7 +84,8 @@ class Feed:
 
     def waiting(self) -> str | None:
         """What has been read but does not count yet, in words."""
-        return None
+        groups = self.context.groups
+        return "the last id's rows are left out, as more of them may have come" if groups and groups.is_open else None
 
     def read(self, place: Place, source: Source, complete: bool) -> Iterator[Batch | Mark]:
         """The rest of a source. If it is `complete`, a last line needs no newline."""

@@ -55,7 +55,7 @@ class JsonReader(RecordReader):
 
     def check(self) -> None:
         if self._unseen and self._records:
-            raise self.misread(1, self._missing())
+            self._point_out_unseen(is_last=True)
 
     def progress(self) -> dict[str, Any]:
         return {"unseen": sorted(self._unseen)}
@@ -95,16 +95,21 @@ class JsonReader(RecordReader):
         return find
 
     def _watch(self, record: Record) -> None:
-        """A column that no record has is a typing error; one that only some have is normal in a log."""
         self._records += 1
         self._example = record
         self._unseen = {column for column in self._unseen if _follow(record, column.split(".")) is None}
         if self._unseen and self._records == _RECORDS_TO_SHOW_A_COLUMN:
-            raise MisreadError(self._missing())
+            self._point_out_unseen(is_last=False)
 
-    def _missing(self) -> str:
-        fields = ", ".join(shown(name) for name, _ in list(_leaves(self._example, ""))[:12])
-        return f"no record so far has a value for {shown(min(self._unseen))}; check the name against {fields}"
+    def _point_out_unseen(self, is_last: bool) -> None:
+        """It may be a typing error, but a field that is seldom there is normal in a log."""
+        fields = ", ".join(map(shown, list(dict(_leaves(self._example, "")))[:12]))
+        message = f"no record so far has a value for {shown(min(self._unseen))}; the latest has {fields}"
+        item_columns = {self.settings.item_column, *self.settings.columns} - {None}
+        if is_last and item_columns and item_columns <= self._unseen:
+            raise self.misread(1, message)
+        self.context.notify(f"{self.source}: {message}")
+        self._unseen = set()
 
     def _basket(self, record: Record) -> Iterable[Any]:
         if not self._item_column:

@@ -31,6 +31,8 @@ class Lines:
         self.offset = 0
         self.line = 1
         self.waiting = bytearray()
+        # A writer that does not append goes on at its old offset after a truncation, behind a run of NULs.
+        self.may_start_with_hole = False
         self._encoding = encoding
         self._decoder = None if encoding == "utf-8" else codecs.getincrementaldecoder(encoding)("surrogateescape")
         self._cut = b""  # the lines last cut from `waiting`, as they came
@@ -44,6 +46,9 @@ class Lines:
         self.offset += len(chunk)
         if self._decoder:
             chunk = self._decoder.decode(chunk, last).encode(errors="surrogateescape")
+        if self.may_start_with_hole:
+            chunk = chunk.lstrip(b"\0")
+            self.may_start_with_hole = not chunk
         chunk = self._drop_remains(chunk)
         self.waiting += chunk
         end = max(chunk.rfind(b"\n"), chunk.rfind(b"\r")) + 1
@@ -83,11 +88,12 @@ class Lines:
             "undecoded": [undecoded.decode("latin-1"), mode],
             "after_cr": self._after_cr,
             "discarding": self._discarding,
+            "hole": self.may_start_with_hole,
         }
 
     def resume(self, progress: dict[str, Any]) -> None:
         self.offset, self.line = progress["offset"], progress["line"]
-        self.waiting = bytearray(progress["waiting"], "latin-1")
+        self.waiting, self.may_start_with_hole = bytearray(progress["waiting"], "latin-1"), progress["hole"]
         self._after_cr, self._discarding = progress["after_cr"], progress["discarding"]
         if self._decoder:
             self._decoder.setstate((progress["undecoded"][0].encode("latin-1"), progress["undecoded"][1]))

@@ -65,11 +65,13 @@ class Opening:
                 f"the first row ({', '.join(map(shown, filled(rows[0])[:8]))}) {doubt}. "
                 f"{'Give' if settings.is_table else for_tables} --header to pass over it, or --no-header to count it"
             )
+        if doubt := self._doubt_cells(rows):
+            raise MisreadError(doubt)
         first_is_item = not (settings.is_table or settings.skip_columns or settings.time_column)
         if first_is_item and (doubt := sniffing.doubt_ids(rows)):
             raise MisreadError(
-                f"{doubt}. Give --skip-columns 1 to leave it out, --id-column 1 --item-column 2 if each row is "
-                "one item, or --skip-columns 0 to count it"
+                f"{doubt}. If each row is one item, give --id-column 1 and its --item-column. For baskets, give "
+                "--skip-columns 1 to leave it out, or --skip-columns 0 to count it"
             )
 
     def progress(self) -> dict[str, Any]:
@@ -78,6 +80,15 @@ class Opening:
     def resume(self, progress: dict[str, Any]) -> None:
         self.separator, self.header = progress["separator"], progress["header"]
         self.is_over, self._sample = progress["opened"], progress["sample"]
+
+    def _doubt_cells(self, rows: list[Row]) -> str | None:
+        settings = self._settings
+        if settings.item_column and not (settings.id_column or settings.item_separator):
+            column = Columns(self.header, settings).index(settings.item_column)
+            return sniffing.doubt_item_column([row[column] for row in rows if column < len(row)])
+        if settings.is_table or settings.separator:
+            return None
+        return sniffing.doubt_baskets(rows)
 
     def _passes_over(self, line: str) -> bool:
         if hint := _EXCEL_HINT.fullmatch(line):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import zlib
 from collections.abc import Iterator
 from typing import Any
@@ -13,14 +14,15 @@ from mfistream.inputs.reader import Context, reader_for
 from mfistream.inputs.sources import Source, display_name
 
 MARK_BYTES = 4096
+_RECHECKED_BYTES = 256
 
 
 def digest(content: bytes) -> str:
     return f"{len(content)}:{zlib.crc32(content):08x}{zlib.adler32(content):08x}"
 
 
-def signature(source: Source) -> list[int]:
-    return [source.status.st_ino, source.status.st_size, source.status.st_mtime_ns]
+def signature(status: os.stat_result) -> list[int]:
+    return [status.st_ino, status.st_size, status.st_mtime_ns]
 
 
 class Place:
@@ -32,17 +34,34 @@ class Place:
         self.reader = reader_for(input_format, context, display_name(path))
         self.inode = 0
         self.read_through: list[int] | None = None  # the file's signature when it was last read to its end
-        self.siblings: list[str] = []  # digests of how the rotated files beside it began, when it was last opened
+        self.log = path  # the name that this file is, or is a rotation of
+        self.is_ignored = False
         self._marks = [digest(b""), digest(b"")]
         self._head: bytes | None = None  # None while the file is not open
         self._recent = bytearray()
 
+    @property
+    def is_current(self) -> bool:
+        return self.path == self.log
+
     def is_start_of(self, source: Source) -> bool:
         """Whether the file holds, from its start, what has been read."""
-        if self.read_through == signature(source):
-            return True
         head, recent = self._ends_in(source)
         return self.marks() == [digest(head), digest(recent[-MARK_BYTES:])]
+
+    def still_ends_in(self, source: Source) -> bool:
+        """Whether the last bytes read are still where they were: a file can be truncated and refilled at any time."""
+        if self._head is None or source.compressed:
+            return True
+        last = bytes(self._recent[-_RECHECKED_BYTES:])
+        return source.peek_at(self.lines.offset - len(last), len(last)) == last
+
+    def ignore(self, source: Source) -> None:
+        """Know a file by its beginning, without reading it."""
+        self.is_ignored, self.inode = True, source.status.st_ino
+        beginning = source.read_at(0, MARK_BYTES)
+        self.lines.offset, self._marks = len(beginning), [digest(beginning)] * 2
+        self.read_through = signature(source.status)
 
     def attach(self, source: Source) -> None:
         """Go on reading in a file that this place is the start of."""
@@ -84,7 +103,8 @@ class Place:
             "format": self.format,
             "inode": self.inode,
             "read_through": self.read_through,
-            "siblings": self.siblings,
+            "log": self.log,
+            "ignored": self.is_ignored,
             "marks": self.marks(),
             "lines": self.lines.progress(),
             "reader": self.reader.progress(),
@@ -94,7 +114,7 @@ class Place:
     def resumed(cls, progress: dict[str, Any], context: Context) -> Place:
         place = cls(progress["path"], progress["format"], context)
         place.inode, place.read_through = progress["inode"], progress["read_through"]
-        place.siblings, place._marks = progress["siblings"], progress["marks"]
+        place.log, place.is_ignored, place._marks = progress["log"], progress["ignored"], progress["marks"]
         place.lines.resume(progress["lines"])
         place.reader.resume(progress["reader"])
         return place

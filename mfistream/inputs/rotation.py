@@ -1,95 +1,120 @@
-"""Which files hold what is new under a log's name, after any number of rotations."""
+"""Which file on disk is which file read before, after any number of rotations."""
 
 from __future__ import annotations
 
 import os
 import re
-from contextlib import closing
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
+from contextlib import closing, suppress
 from typing import NamedTuple
 
 from mfistream.errors import InputError
 from mfistream.files import split_compression
-from mfistream.inputs.place import MARK_BYTES, Place, digest
-from mfistream.inputs.sources import Source
+from mfistream.inputs.place import MARK_BYTES, Place, signature
+from mfistream.inputs.sources import Source, reading
 
 _ROTATED = re.compile(r"[._-](?:(\d{1,5})|\d[\d._T:-]*|old)")
 _BACKUP = re.compile(r"~|\.(bak|orig|swp|tmp)")
 
 
-class Sibling(NamedTuple):
-    """A file whose name starts with the log's."""
+class File(NamedTuple):
+    """A file that goes by a `log`'s name, or by one that starts with it."""
 
     path: str
-    inode: int
-    beginning: str
-    age: tuple[int, str] | None  # sorts the oldest first; None if its name is not a rotation's
+    log: str  # an absolute path
+    signature: list[int]
+    age: tuple[int, str] | None = None  # sorts the oldest first; None unless it is named as rotated files are
+
+    @property
+    def is_current(self) -> bool:
+        return os.path.abspath(self.path) == self.log
 
 
-def siblings_of(path: str) -> list[Sibling]:
-    folder, name = os.path.split(path)
-    found = []
-    for other in sorted(os.listdir(folder or ".")):
-        suffix = split_compression(other)[0].removeprefix(name)
-        other_path = os.path.join(folder, other)
-        if not other.startswith(name) or other == name or _BACKUP.fullmatch(suffix) or not os.path.isfile(other_path):
-            continue
-        try:
-            with closing(Source(other_path)) as source:
-                beginning = digest(source.read_at(0, MARK_BYTES))
-        except InputError:  # unreadable, or still being compressed
-            continue
-        rotated = _ROTATED.fullmatch(suffix)
-        age = (-int(rotated[1] or 0), suffix) if rotated else None
-        found.append(Sibling(other_path, source.status.st_ino, beginning, age))
+def suffix_after(log: str, path: str) -> str | None:
+    """What a name adds to the log's, apart from a compressor's extension."""
+    name, other = os.path.basename(log), os.path.basename(path)
+    return split_compression(other)[0].removeprefix(name) if other.startswith(name) and other != name else None
+
+
+def is_rotation(log: str, path: str) -> bool:
+    return bool(_ROTATED.fullmatch(suffix_after(log, path) or ""))
+
+
+def survey(logs: list[str]) -> dict[str, list[File]]:
+    """For each log, its siblings from the oldest, and last the file under its own name."""
+    listings: dict[str, list[str]] = {}
+    for folder in set(map(os.path.dirname, logs)):
+        with reading(folder or "."):
+            listings[folder] = sorted(os.listdir(folder or "."))
+    return {log: list(_family(log, listings[os.path.dirname(log)])) for log in logs}
+
+
+def _family(log: str, listing: list[str]) -> Iterator[File]:
+    folder, name = os.path.split(log)
+    siblings = []
+    for other in listing[bisect_right(listing, name) : bisect_right(listing, name + "\U0010ffff")]:
+        suffix, (stem, compressor) = suffix_after(log, other) or "", split_compression(other)
+        is_half_compressed = compressor and stem in listing
+        if not (_BACKUP.fullmatch(suffix) or is_half_compressed):
+            rotated = _ROTATED.fullmatch(suffix)
+            siblings.append((os.path.join(folder, other), (-int(rotated[1] or 0), suffix) if rotated else None))
+    for path, age in (*sorted(siblings, key=lambda sibling: sibling[1] or (1, "")), (log, None)):
+        with suppress(OSError):
+            if os.path.isfile(path):
+                yield File(path, os.path.abspath(log), signature(os.stat(path)), age)
+
+
+def match(places: Iterable[Place], files: list[File]) -> dict[str, Place]:
+    """Pair places with the files that they are the start of, by path: the untouched files, then the rest."""
+    untouched = {tuple(file.signature): file for file in files}
+    found, moved = {}, []
+    for place in places:
+        if file := untouched.pop(tuple(place.read_through or ()), None):
+            found[file.path] = place
+        else:
+            moved.append(place)
+    # The further a place has got, the less likely is a match by chance.
+    for place in sorted(moved, key=lambda place: (place.is_ignored, -place.lines.offset)):
+        free = [file for file in files if file.path not in found and _may_be(place, file) and _holds(place, file)]
+        if free:
+            found[_likeliest(place, free).path] = place
     return found
 
 
-def successor(place: Place, current: Source | None, siblings: list[Sibling]) -> Sibling | Source | None:
-    """Where the file that `place` was read from is now: under its own name, under a sibling's, or gone."""
-    continues = current is not None and place.is_start_of(current)
-    likeliest_first = sorted(
-        siblings,
-        key=lambda sibling: (sibling.inode != place.inode, sibling.beginning in place.siblings, sibling.age or (1, "")),
-    )
-    for sibling in likeliest_first:
-        renamed = sibling.inode == place.inode and not split_compression(sibling.path)[1]
-        is_new = sibling.beginning not in place.siblings and sibling.age is not None
-        if (continues or not place.lines.offset) and not (
-            is_new or (renamed and current and current.status.st_ino != place.inode)
-        ):
-            continue
-        with closing(Source(sibling.path)) as source:
-            # A new file can begin as the old one did, so only a sibling that is no mere copy of it shows a rotation.
-            if _holds(place, source) and not (current and continues and not renamed and _is_copy(source, current)):
-                return sibling
-    return current if continues else None
+def _may_be(place: Place, file: File) -> bool:
+    if file.log == place.log:
+        return not file.is_current or place.is_current
+    if file.signature[0] == place.inode and place.lines.offset >= MARK_BYTES:
+        return True
+    same_name = os.path.basename(split_compression(file.path)[0]) == os.path.basename(place.log)
+    is_kin = same_name or is_rotation(place.log, file.path)
+    return is_kin and not _holds(place, File(place.path, place.log, []))
 
 
-def missed(place: Place, siblings: list[Sibling], rotated: Sibling | None) -> list[Sibling]:
-    """The files that were begun and rotated away between two runs, oldest first."""
-    passed = {*place.siblings, rotated and rotated.beginning}
-    unseen: dict[tuple[int, str], Sibling] = {}
-    for sibling in siblings:
-        if (
-            sibling.age
-            and sibling.beginning not in passed
-            and not (rotated and rotated.age and sibling.age <= rotated.age)
-        ):
-            unseen.setdefault(sibling.age, sibling)  # a file and its compressed copy are one
-    return [unseen[age] for age in sorted(unseen)]
+def _likeliest(place: Place, files: list[File]) -> File:
+    """A new log can begin as the old one did, so a sibling is preferred, unless it is a mere copy of the log."""
+    siblings = [file for file in files if not file.is_current]
+    renamed = [file for file in siblings if file.signature[0] == place.inode and not split_compression(file.path)[1]]
+    if len(siblings) < len(files) and not renamed:
+        current = next(file for file in files if file.is_current)
+        siblings = [file for file in siblings if file.age and not is_copy(file, current)] or [current]
+    return (renamed or siblings)[0]
 
 
-def _holds(place: Place, source: Source) -> bool:
+def _holds(place: Place, file: File) -> bool:
     try:
-        return place.is_start_of(source)
-    except InputError:
+        with closing(Source(file.path)) as source:
+            return place.is_start_of(source)
+    except InputError:  # gone, unreadable or cut off
         return False
 
 
-def _is_copy(copy: Source, original: Source) -> bool:
+def is_copy(copy: File, original: File) -> bool:
     position = 0
-    while chunk := copy.read_at(position, 1 << 20):
-        if original.read_at(position, len(chunk)) != chunk:
-            return False
-        position += len(chunk)
+    with suppress(InputError), closing(Source(copy.path)) as one, closing(Source(original.path)) as other:
+        while chunk := one.read_at(position, 1 << 20):
+            if other.read_at(position, len(chunk)) != chunk:
+                return False
+            position += len(chunk)
     return True

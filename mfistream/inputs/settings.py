@@ -41,7 +41,9 @@ class InputSettings:
     def __post_init__(self) -> None:
         for name in _LISTS:
             value = getattr(self, name)
-            object.__setattr__(self, name, (value,) if isinstance(value, str) else tuple(map(str, value)))
+            if isinstance(value, str):
+                value = value.split(",") if "column" in name else [value]
+            object.__setattr__(self, name, tuple(map(str, value)))
         if self.separator in ("\\t", "tab"):
             object.__setattr__(self, "separator", "\t")
         try:

@@ -119,3 +119,25 @@ def doubt_ids(rows: list[Row]) -> str | None:
     if len(prefixes) <= 2 and (counts_up or has_text_column or 10 * alike < len(others)):
         return f"the first column ({shown(rows[0][0])}, {shown(rows[1][0])}, ...) looks like ids or times, not items"
     return None
+
+
+def doubt_baskets(rows: list[Row]) -> str | None:
+    """Why these cells are probably not items, with the remedy."""
+    cells = [cell for row in rows for cell in filled(row)]
+    if len(rows) < 3:
+        return None
+    if len(cells) > 2 * len(rows) and {cell.lower() for cell in cells} <= {"0", "1", "true", "false"}:
+        return "every cell is true or false; give --one-hot (it needs a header), or --separator to count them as items"
+    if len(cells) == len(rows) and 3 * sum(" " in cell for cell in cells) > 2 * len(cells):
+        return "no row has a separator but most have spaces; give --input fimi to split at them, or --separator ,"
+    return None
+
+
+def doubt_item_column(cells: list[str]) -> str | None:
+    for separator in ",;|":
+        if 4 * sum(separator in cell for cell in cells) > len(cells):
+            return (
+                f"the item column holds lists, like {shown(next(cell for cell in cells if separator in cell))}; give "
+                f"--item-separator '{separator}' to split them, or --id-column if each row is one item"
+            )
+    return None

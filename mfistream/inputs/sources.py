@@ -93,6 +93,11 @@ class Source:
             self._file.seek(position)
             return self._file.read(size)
 
+    def peek_at(self, position: int, size: int) -> bytes:
+        """Bytes of a plain file, leaving the place of reading as it is."""
+        with reading(self.path):
+            return os.pread(self._raw.fileno(), size, position)
+
     def _is_ready(self, patience: float) -> bool:
         started = time.monotonic()
         ready = select.select([self._raw], [], [], patience)[0]

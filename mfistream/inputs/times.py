@@ -104,6 +104,8 @@ class TimeParser:
         if not date:
             return self._search(text, _NAMED_DATES + _YEAR_FIRST, _C_LIBRARY)
         first, second = map(int, date[0].split(date[1])[:2])
+        if date[1] == "-" and len(date[0]) == len("24-05-13"):
+            raise MisreadError(f"the date {shown(text)} may start or end with its year; say which with --time-format")
         day_first = self._day_first
         if day_first is None and first != second:
             if 0 < first <= 12 and 0 < second <= 12:

@@ -5,25 +5,31 @@ from __future__ import annotations
 import os
 import time
 import warnings
-from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, suppress
 from typing import Any
 
 from mfistream.batch import Batch
+from mfistream.errors import InputError
 from mfistream.inputs.feed import Feed, Mark
 from mfistream.inputs.place import Place, signature
-from mfistream.inputs.rotation import Sibling, missed, siblings_of, successor
+from mfistream.inputs.rotation import File, is_copy, match, survey
 from mfistream.inputs.settings import InputSettings
-from mfistream.inputs.sources import PATIENCE, STDIN, Source, is_regular, reading
+from mfistream.inputs.sources import PATIENCE, STDIN, Source, is_regular
 
 _MOST_FORGOTTEN = 200
+
+
+class _ChangedError(Exception):
+    """A file was rotated or truncated between being recognised and being read."""
 
 
 class TrackingFeed(Feed):
     """Reads only what is new in each file, through rotation and truncation.
 
+    Each round pairs the files on disk with the places known, and then reads the rest of each, oldest first.
     The last line of the last file waits for its newline, and its last group for another id, unless the files
-    are `complete`. With `follow`, the feed never ends.
+    are `complete`. With `follow`, the rounds never end.
     """
 
     def __init__(
@@ -38,26 +44,29 @@ class TrackingFeed(Feed):
     ) -> None:
         super().__init__(paths, settings, **options)
         self._follow, self._complete, self._warn = follow, complete, warn
-        self._places: dict[str, Place] = {}  # by the name that each file was given under
-        self._retired: list[Place] = []  # files that have been rotated away or replaced
-        self._open: Place | None = None  # the place in which a line or a group may be waiting
+        self._places: list[Place] = []
+        self._known_logs: list[str] = []  # the names that have been looked at before
+        self._open: Place | None = None  # the place last read in, where a line or a group may be waiting
+        self._pipes_read: set[str] = set()
         self._caught_up = False
+        self._pause = PATIENCE
 
     def __iter__(self) -> Iterator[Batch | Mark]:
         for path in self.paths:
-            if os.path.abspath(path) not in self._places and not self._follow:
-                is_regular(path)
-        for path in self.paths:
-            yield from self._read_new(path, self._complete or (not self._follow and path is not self.paths[-1]))
-        yield from self._close_finished_group()
-        while self._follow and (files := [path for path in self.paths if self._is_tracked(path)]):
+            if not self._follow and os.path.abspath(path) not in self._known_logs:
+                is_regular(path)  # a missing file stops the run before any is read
+        while True:
+            try:
+                yield from self._read_round()
+            except _ChangedError:
+                self.source = None
+                continue
             self._caught_up = True
+            if not self._follow or self._pipes_read >= set(self.paths):
+                return
             yield Mark.IDLE
-            time.sleep(PATIENCE)
-            self._waited += PATIENCE
-            for path in files:
-                yield from self._read_new(path, False)
-            yield from self._close_finished_group()
+            time.sleep(self._pause)
+            self._waited += self._pause
 
     @property
     def waited(self) -> float | None:
@@ -68,166 +77,136 @@ class TrackingFeed(Feed):
 
     def waiting(self) -> str | None:
         groups = self.context.groups
-        if self._open and (self._open.lines.waiting.strip() or (groups and groups.is_open)):
+        if self._caught_up and self._open and (self._open.lines.waiting.strip() or (groups and groups.is_open)):
             what = "line has no newline" if self._open.lines.waiting.strip() else "transaction may get more rows"
-            return f"{self._open.reader.source}: the last {what}, so it waits; --complete counts it now"
+            remedy = "" if self._follow else "; --complete counts it now"
+            return f"{self._open.reader.source}: the last {what}, so it waits{remedy}"
         return None
 
     def progress(self) -> dict[str, Any]:
-        present = {path: place for path, place in self._places.items() if place is self._open or os.path.exists(path)}
-        gone = [place for path, place in self._places.items() if path not in present]
+        gone = [place for place in self._places if place is not self._open and not os.path.exists(place.path)]
+        forgotten = set(gone[:-_MOST_FORGOTTEN])
+        places = [place for place in self._places if place not in forgotten]
+        in_use = {*(place.log for place in places), *self._known_logs[-_MOST_FORGOTTEN - len(self.paths) :]}
         return {
-            "places": [place.progress() for place in (*gone[-_MOST_FORGOTTEN:], *present.values())],
-            "retired": [place.progress() for place in self._retired[-_MOST_FORGOTTEN:]],
-            "open": self._open and self._open.path,
+            "places": [place.progress() for place in places],
+            "logs": [log for log in self._known_logs if log in in_use],
+            "open": places.index(self._open) if self._open in places else None,
             "times": self.context.times.progress() if self.context.settings.time_column else None,
             "groups": self.context.groups and self.context.groups.progress(),
         }
 
     def resume(self, progress: dict[str, Any]) -> None:
-        self._places = {place["path"]: Place.resumed(place, self.context) for place in progress["places"]}
-        self._retired = [Place.resumed(place, self.context) for place in progress["retired"]]
-        self._open = self._places.get(progress["open"])
+        self._places = [Place.resumed(place, self.context) for place in progress["places"]]
+        self._known_logs = progress["logs"]
+        self._open = None if progress["open"] is None else self._places[progress["open"]]
         if progress["times"]:
             self.context.times.resume(progress["times"])
         if self.context.groups:
             self.context.groups.resume(progress["groups"])
 
-    def _is_tracked(self, path: str) -> bool:
-        return path != STDIN and (not os.path.exists(path) or is_regular(path))
-
-    def _read_new(self, path: str, complete: bool) -> Iterator[Batch | Mark]:
-        if not self._is_tracked(path):
-            yield from self._move_on()
-            with closing(Source(path)) as source:
-                yield from self.read(Place(path, self.formats[path], self.context), source, complete=True)
-            return
-        current = Source(path) if os.path.exists(path) else None
-        try:
-            place = self._places.get(os.path.abspath(path))
-            if place and current and self._caught_up and _has_only_grown(place, current):
-                yield from self._read_rest(place, current, complete)
-                return
-            if not (place or current):
-                return
-            with reading(path):
-                siblings = siblings_of(path)
-            unread = yield from self._read_stragglers(siblings)
-            if place:
-                place = yield from self._read_rotated(place, path, current, unread)
-                place.siblings = [sibling.beginning for sibling in siblings]
-            if current:
-                if not (place and place.lines.offset):
-                    place = self._known_as(current) or place or Place(path, self.formats[path], self.context)
-                place.path, place.siblings = (os.path.abspath(path), [sibling.beginning for sibling in siblings])
-                self._places[place.path] = place
-                yield from self._read_rest(place, current, complete)
-        finally:
-            if current:
-                current.close()
-
-    def _read_rotated(
-        self, place: Place, path: str, current: Source | None, siblings: list[Sibling]
-    ) -> Generator[Batch | Mark, None, Place]:
-        """Finish the files that went by this name before the current one; return the current one's place."""
-        found = successor(place, current, siblings)
-        if found is not None and found is current:
-            return place
-        if isinstance(found, Sibling):
-            with closing(Source(found.path)) as source:
-                yield from self._read_rest(place, source, complete=True)
-        else:
-            if place.lines.offset:
-                self._warn(
-                    f"{path} was replaced or truncated, and what it held before is not beside it: "
-                    f"there may be a gap after its line {place.lines.line - 1:,}"
-                )
-            yield from self.complete(place)
-        # From here on a fresh place stands for the name, so a run that stops midway still knows what is unread.
-        fresh = self._places[place.path] = Place(place.path, place.format, self.context)
-        fresh.siblings = [*place.siblings, *([found.beginning] if isinstance(found, Sibling) else [])]
-        self._retire(place)
-        if later := missed(fresh, siblings, found if isinstance(found, Sibling) else None):
-            with closing(Source(later[0].path)) as source:
-                if known := self._known_as(source):
-                    known.path, known.siblings = fresh.path, fresh.siblings
-                    fresh = self._places[fresh.path] = known
-            fresh.inode = later[0].inode
-            return (yield from self._read_rotated(fresh, path, current, later))
-        return fresh
-
-    def _read_stragglers(self, siblings: list[Sibling]) -> Generator[Batch | Mark, None, list[Sibling]]:
-        """A writer may go on with a renamed file until it is told to reopen. Return the other siblings."""
-        retired, others = {place.inode: place for place in self._retired if place.lines.offset}, []
-        for sibling in siblings:
-            if place := retired.get(sibling.inode):
-                with closing(Source(sibling.path)) as source:
-                    if place.is_start_of(source):
-                        yield from self._read_rest(place, source, complete=True)
-                        continue
-            others.append(sibling)
-        return others
-
-    def _known_as(self, source: Source) -> Place | None:
-        """The place of this very file, if it was read under another name."""
-        for place in [*self._places.values(), *reversed(self._retired)]:
-            same_file = place.inode == source.status.st_ino
-            if place.path == os.path.abspath(source.path):
-                continue
-            if (
-                place.lines.offset
-                and (same_file or (source.compressed and self._has_moved(place)))
-                and place.is_start_of(source)
-            ):
-                return self._release_name(place)
-        return None
-
-    def _has_moved(self, place: Place) -> bool:
-        return place in self._retired or not os.path.exists(place.path) or os.stat(place.path).st_ino != place.inode
-
-    def _release_name(self, place: Place) -> Place:
-        if place in self._retired:
-            self._retired.remove(place)
-        else:
-            del self._places[place.path]
-        return place
-
-    def _retire(self, place: Place) -> None:
-        self._retired = [*self._retired[-_MOST_FORGOTTEN:], place]
-        self._open = None if self._open is place else self._open
-
-    def _read_rest(self, place: Place, source: Source, complete: bool) -> Iterator[Batch | Mark]:
-        complete = complete or source.compressed
-        if place.read_through != signature(source):
-            if place is not self._open:
-                yield from self._move_on(place)
-            for other in self._retired:
-                if other is not place and other.inode == source.status.st_ino:
-                    other.inode = 0  # its file is gone, and the inode has been reused
-            place.attach(source)
-            self._open = place
-            yield from self.read(place, source, complete=False)
-            if not complete and not self._caught_up:
-                self.at_checkpoint = False
-                place.reader.check()
-                self.at_checkpoint = True
-            place.read_through = signature(source)
-        if complete and (place is self._open or place.lines.waiting):
-            yield from self.complete(place)
-        place.detach()
-
-    def _move_on(self, following: Place | None = None) -> Iterator[Batch | Mark]:
-        """What waited in a file that this run was not given will not be added to."""
-        given = {os.path.abspath(path) for path in self.paths}
-        if self._open and self._open.path not in given and not (following and following in self._retired):
-            yield from self.complete(self._open)
-            self._open = None
-
-    def _close_finished_group(self) -> Iterator[Batch | Mark]:
+    def _read_round(self) -> Iterator[Batch | Mark]:
+        started = time.thread_time()
+        families = self._survey()
+        self._pause = min(1.0, max(PATIENCE, 50 * (time.thread_time() - started)))  # a crowded folder is slow to list
+        files = [file for family in families.values() for file in family]
+        found = match([place for place in self._places if place.lines.offset], files)
+        yield from self._let_go(set(found.values()), families)
+        for path, family in families.items():
+            self._take_note(path, family, found)
+        order = [path for path in dict.fromkeys(self.paths) if path in families or not _is_file(path)]
+        for path in order:
+            moves_on = self._complete or (not self._follow and path != order[-1])
+            for file in families.get(path, ()):
+                if (place := found.get(file.path)) and not place.is_ignored:
+                    yield from self._read_rest(place, file, complete=moves_on or not file.is_current)
+            if path not in families and path not in self._pipes_read:
+                self._pipes_read.add(path)
+                with closing(Source(path)) as source:
+                    yield from self.read(Place(path, self.formats[path], self.context), source, complete=True)
         if self.context.groups and self.context.groups.file_has_ended:
             yield from self.close_group()
             yield Mark.CHECKPOINT
 
+    def _survey(self) -> dict[str, list[File]]:
+        """Each log's files. A given file that is a rotation of another belongs to that one, and no file to two."""
+        logs = {os.path.abspath(path): path for path in self.paths if _is_file(path)}
+        families = survey(list(logs.values()))
+        rotated = {os.path.abspath(file.path) for family in families.values() for file in family if file.age}
+        families = {path: families[path] for log, path in logs.items() if log not in rotated}
+        claimed = rotated | set(logs)
+        return {
+            path: [file for file in family if file.age or file.is_current or os.path.abspath(file.path) not in claimed]
+            for path, family in families.items()
+        }
 
-def _has_only_grown(place: Place, source: Source) -> bool:
-    return bool(place.lines.offset) and place.inode == source.status.st_ino and place.is_start_of(source)
+    def _let_go(self, found: set[Place], families: dict[str, list[File]]) -> Iterator[Batch | Mark]:
+        """Deal with the places that have no file in this round. What waits in them will not be added to."""
+        logs = {os.path.abspath(path): family for path, family in families.items()}
+        for place in [place for place in self._places if place not in found]:
+            if place.log in logs and not any(file.is_current for file in logs[place.log]) and place.is_current:
+                continue  # it may only be out of sight for a moment
+            if place is self._open or place.lines.waiting:
+                yield from self.complete(place)
+                self._open = None if place is self._open else self._open
+            if place.log in logs:
+                self._places.remove(place)
+                if place.is_current and place.lines.offset:
+                    self._warn(
+                        f"{place.path} was replaced or truncated, and what it held before is not beside it: "
+                        f"there may be a gap after its line {place.lines.line - 1:,}"
+                    )
+
+    def _take_note(self, path: str, family: list[File], found: dict[str, Place]) -> None:
+        """Give each file a place. Rotated files from before our time, and copies of the log, are ignored."""
+        log, given = os.path.abspath(path), set(map(os.path.abspath, self.paths)) if len(family) > 1 else set()
+        is_known = log in self._known_logs
+        continuing = family[-1] if family and family[-1].is_current and family[-1].path in found else None
+        for file in family:
+            place, is_given = found.get(file.path), file.is_current or os.path.abspath(file.path) in given
+            is_new = not place or (place.is_ignored and is_given)
+            if is_new and (file.age or is_given):
+                if place:
+                    self._places.remove(place)
+                place = found[file.path] = Place(
+                    file.path, self.formats.get(file.path, self.formats[path]), self.context
+                )
+                self._places.append(place)
+                place.lines.may_start_with_hole = is_known
+                if not (is_known or is_given) or (continuing and is_copy(file, continuing)):
+                    with suppress(InputError), closing(Source(file.path)) as source:
+                        place.ignore(source)
+            if place:
+                place.path, place.log = os.path.abspath(file.path), log
+        if not is_known:
+            self._known_logs.append(log)
+
+    def _read_rest(self, place: Place, file: File, complete: bool) -> Iterator[Batch | Mark]:
+        if place.read_through != file.signature:
+            if not os.path.exists(file.path):
+                raise _ChangedError
+            with closing(Source(file.path)) as source:
+                if source.status.st_ino != file.signature[0] or not place.is_start_of(source):
+                    raise _ChangedError
+                place.attach(source)
+                self._open = place
+                yield from self.read(place, source, complete or source.compressed)
+                if not self._caught_up:
+                    self.at_checkpoint = False
+                    place.reader.check()
+                    self.at_checkpoint = True
+                place.read_through = signature(source.status)
+        elif complete and (place.lines.waiting or (place is self._open and not self._caught_up)):
+            yield from self.complete(place)
+        place.detach()
+
+    def push(self, place: Place, chunk: bytes, last: bool = False) -> Iterator[Batch | Mark]:
+        if self.source and not place.still_ends_in(self.source):
+            place.detach()
+            raise _ChangedError
+        return super().push(place, chunk, last)
+
+
+def _is_file(path: str) -> bool:
+    """Whether this names a file on disk, or may come to: only those can be read again."""
+    return path != STDIN and (os.path.isfile(path) or not os.path.exists(path))

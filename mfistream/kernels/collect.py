@@ -8,7 +8,7 @@ from typing import Any
 from cython import Py_ssize_t as Index, bint, int as Int
 from cython import ccall, cclass, cfunc, declare, exceptval, final
 
-from mfistream.batch import Names, Transactions
+from mfistream.batch import Batch, Names, Transactions
 from mfistream.errors import InputError
 from mfistream.items import INTEGER_MARK, MAX_ITEM_BYTES
 from mfistream.kernels.buffers import grown, zeros
@@ -56,6 +56,8 @@ class Collector:
     @exceptval(-1)
     def add(self, items: Iterable[Any]) -> Index:
         """Add one transaction, whole or not at all. Return how much is held: items plus transactions."""
+        if type(items) is not list and (type(items) is dict or type(items) is Batch):
+            raise TypeError("a transaction is an iterable of items: not a dict, and a batch goes to `feed`")
         self.extend(items)
         if self.keep_empty or self.used > self.offsets[self.size]:
             self.close()

@@ -70,7 +70,7 @@ def same_long_name(
 
 
 class Vocabulary:
-    """A name is given as a span of `source`, which is set first: passing it on each call would cost more than the call."""
+    """A name is given as a span of `source`, which is set first: passing it each time would double the cost."""
 
     def __init__(self) -> None:
         self.text = zeros("B", 1024)

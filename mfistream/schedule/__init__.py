@@ -43,7 +43,7 @@ def schedule_for(
         if count:
             return EveryCountInTime(window, count, partial, disorder)
     elif period:
-        return EveryDurationOfCounts(window, period, partial, 0)
+        return EveryDurationOfCounts(window, period, partial, too_old)
     elif isinstance(window, AdaptiveWindow):
         return EverySlide(window, count, partial)
     elif count and isinstance(window, TransactionWindow):

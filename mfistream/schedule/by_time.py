@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from mfistream.batch import Batch
@@ -32,6 +32,7 @@ class EveryCountInTime(Schedule):
         window, times, place = self.window, batch.times_or(0), 0
         origin = self._origin = times[0] if self._origin is None else self._origin
         full = window.length.after(window.unit.floor(origin))
+        self._disorder.reported(NEVER, window.length.before(origin))
         while window.staged:
             place = self._disorder.admit(batch, place, place + min(window.staged, self.patience()[0]), NEVER, None)
             if window.total % self._every == 0 and window.now is not None:
@@ -112,8 +113,15 @@ class EveryDurationOfCounts(_EveryDuration):
 
     window: TransactionWindow
 
+    def __init__(self, window: Window, every: Duration, partial: bool, too_old: Callable[[str], None]) -> None:
+        super().__init__(window, every, partial, 0)
+        self._too_old = too_old
+
     def _admit(self, batch: Batch, start: int, until: int) -> int:
-        stop = first_outside(batch.times_or(0), start, batch.transactions.size, -NEVER, until)
+        times, recent = batch.times_or(0), self._every.before(self._every.before(until))
+        stop = first_outside(times, start, len(times), -NEVER, until)
+        if (stray := first_outside(times, start, stop, recent, until)) < stop:
+            self._too_old(f"{batch.place_of(stray)}: time goes back by more than {self._every}")
         self.window.admit(stop - start)
         return stop
 

@@ -40,9 +40,8 @@ class Disorder:
             between_reports = every and moment < window.length.before(every.next_multiple(moment))
             window.late += moment >= self._earliest and not between_reports
             if window.now is not None and moment < window.length.before(window.now + 1 - window.lateness):
-                line = f", line {batch.lines[place]}" if batch.lines else ""
                 self._too_old(
-                    f"{batch.source}{line}: {as_datetime(moment, window.zone).isoformat()} is older than "
+                    f"{batch.place_of(place)}: {as_datetime(moment, window.zone).isoformat()} is older than "
                     f"the whole window, which has reached {as_datetime(window.now, window.zone).isoformat()}"
                 )
             window.admit(1)
@@ -50,4 +49,4 @@ class Disorder:
 
 
 def refuse_unsorted(complaint: str) -> None:
-    raise InputError(f"{complaint}. The file is unsorted: sort it by time, raise --lateness, or drop --every")
+    raise InputError(f"{complaint}. The file is unsorted: sort it by time, or drop --every")

@@ -30,7 +30,11 @@ class Row(NamedTuple):
 
     def __str__(self) -> str:
         ratio = self.theirs / self.ours
-        verdict = "" if self.target is None else f"{self.target:.3g}" + ("" if ratio >= self.target else " **missed**")
+        verdict = (
+            ""
+            if self.target is None
+            else f"{round(self.target, 2):,g}" + ("" if ratio >= self.target else " **missed**")
+        )
         cells = [
             self.work,
             _time(self.ours),

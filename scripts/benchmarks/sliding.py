@@ -59,7 +59,7 @@ def floor() -> Iterator[Row]:
 
 def shapes() -> Iterator[Row]:
     t5 = public("T5I4D1000K")
-    yield slide("T5I4, 3,000 lines", first_lines(t5, 3000), 1000, 5, 1)
+    yield slide("T5I4, 5,000 lines", first_lines(t5, 5000), 1000, 5, 1)
     yield slide("T5I4, 20,500 lines", first_lines(t5, 20_500), 20_000, 20, 1)
     yield slide("T5I4D1000K", t5, 1000, 10, 200)
     yield slide("T5I4D1000K", t5, 20_000, 20, 20_000)
@@ -71,7 +71,7 @@ def shapes() -> Iterator[Row]:
     for target in ("all", "closed", "maximal"):
         yield slide("retail", public("retail"), 20_000, 20, 1000, target)
     for target in ("all", "closed", "maximal"):
-        yield slide("chess", public("chess"), 2000, 1300, 5, target)
+        yield slide("chess", public("chess"), 2000, 1300, 3, target)
     for target in ("all", "closed", "maximal"):
         yield slide("mushroom", public("mushroom"), 4000, 600, 10, target)
 

@@ -21,9 +21,11 @@ _THEN_PYFIM = (
     "\nimport fim, sys; print(round(sum(fim.eclat(baskets, supp=-1000, report='#').values())), file=sys.stderr)"
 )
 _READING_SCRIPTS = {
-    "baskets.csv": "import pandas\nrows = pandas.read_csv(PATH, header=None, names=range(40), dtype=object, na_filter=False)"
-    "\nbaskets = [[item for item in row if item] for row in rows.values.tolist()]",
-    "items.csv": "import pandas\nbaskets = pandas.read_csv(PATH).groupby('order', sort=False)['product'].agg(list).tolist()",
+    "baskets.csv": "import pandas\n"
+    "rows = pandas.read_csv(PATH, header=None, names=range(40), dtype=object, na_filter=False)\n"
+    "baskets = [[item for item in row if item] for row in rows.values.tolist()]",
+    "items.csv": "import pandas\n"
+    "baskets = pandas.read_csv(PATH).groupby('order', sort=False)['product'].agg(list).tolist()",
     "baskets.jsonl": "import json\nbaskets = [json.loads(line) for line in open(PATH)]",
 }
 
@@ -75,7 +77,10 @@ def readers() -> Iterator[Row]:
     for name, path, options in files:
         work, ours = f"A million baskets as {name}, to one report", mine(path, f"{options} --min-count 1000")
         theirs, found = process(
-            sys.executable, "-c", f"PATH = {str(path)!r}\n{_READING_SCRIPTS[path.name]}{_THEN_PYFIM}", runs=1
+            sys.executable,
+            "-c",
+            f"import gc; gc.disable()\nPATH = {str(path)!r}\n{_READING_SCRIPTS[path.name]}{_THEN_PYFIM}",
+            runs=1,
         )
         agree(ours.rows, int(found), work)
         yield Row(

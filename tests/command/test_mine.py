@@ -74,13 +74,26 @@ def test_rules_exactly_on_the_confidence(target):
 def test_top_rules_go_by_lift_with_a_threshold_and_by_count_without():
     text = lines("a b/a b/a b/a b/c d/c d")
     assert {rule["lift"] for rule in mined("--min-count 2 --rules --top 2", text)[0]["rules"]} == {3.0}
-    assert {rule["count"] for rule in mined("--rules --top 1", text)[0]["rules"]} == {4}
+    assert [rule["count"] for rule in mined("--rules --top 3", text)[0]["rules"]] == [4, 4, 2]
+    assert [rule["count"] for rule in mined("--rules --top 1 --min-lift 2", text)[0]["rules"]] == [2]
+
+
+def test_a_filter_that_matches_nothing_is_pointed_out():
+    assert "holds 'Tea'" in run("mine --top 1 --with Tea", "tea").stderr
+    assert "--where" in run("mine --top 1 --input csv --columns a --where b=X", "a,b\n1,x").stderr
+
+
+@pytest.mark.parametrize("schedule", ["--window 2s --every 1s", "--window 2s --every 2", "--window 2 --every 2s"])
+def test_a_newest_first_file_is_refused_on_any_schedule_that_uses_time(schedule):
+    Path("data").write_text("".join(f"{time} a\n" for time in range(20, 0, -1)))
+    assert "unsorted" in error_of(f"mine data --time-column 1 --top 1 {schedule}")
 
 
 def test_a_withheld_report_keeps_its_number_and_the_stream_goes_on():
     done = run("mine --window 1 --every 1 --min-count 1", f"{LONG_BASKET}\na\n", status=3)
     assert done.stdout == (
-        "# report=1 first=1 last=1 size=1 min_count=1 withheld=true\n\n# report=2 first=2 last=2 size=1 min_count=1\na (1)\n\n"
+        "# report=1 first=1 last=1 size=1 min_count=1 withheld=true\n\n"
+        "# report=2 first=2 last=2 size=1 min_count=1\na (1)\n\n"
     )
     assert "--target closed" in done.stderr
     assert mined("--min-count 1", LONG_BASKET, status=3)[0]["withheld"] is True
@@ -183,6 +196,7 @@ def test_reports_before_a_bad_line_are_printed():
         ("--top 1 --timezone Mars/Base", "time zone"),
         ("--top 1 --encoding hex", "encoding"),
         ("--top 1 --input csv --where x", "--where"),
+        ("--top 1 --input csv --where x>$7", "one number"),
         ("--top 1 data -o data", "different files"),
         ("--top 1 --adaptive", "--window"),
         ("--top 1 --live", "terminal"),

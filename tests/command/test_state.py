@@ -2,16 +2,19 @@ import gzip
 import json
 import os
 import random
+import re
 import resource
 import shutil
 import signal
 import struct
+import subprocess
 import time
 import zlib
+from collections import Counter
 from pathlib import Path
 
 import pytest
-from helpers import PAPER, ROOT, counted, error_of, final, mined, next_report, run, running, wait_until
+from helpers import COMMAND, PAPER, ROOT, counted, error_of, final, mined, next_report, run, running, wait_until
 
 import mfistream
 from mfistream.errors import StateError
@@ -148,6 +151,48 @@ def test_a_writer_that_goes_on_with_the_renamed_file():
     append("b\n", "log.1")
     append("c\n")
     assert final(f"log {COUNTS}") == final(f"log.1 log {COUNTS}") == dict.fromkeys("abc", 1)
+
+
+@pytest.mark.parametrize(
+    ("script", "expected"),
+    [
+        (":>log; m log; echo a>>log; mv log log.2; gzip log.2; echo b>log.1; :>log; m log", "a b"),
+        ("echo a>log; m log; cp log log.1; echo b>log; m log.1 log", "a b"),
+        ("echo a>log; m log; cp log log.1; echo b>>log; m log; echo c>log; m log", "a b c"),
+        (":>log; m log; echo a>>log; mv log log.1; :>log; m log.1 log", "a"),
+        ("echo a>log; m log; mv log log.1; :>log; m log; echo b>>log.1; gzip log.1; m log", "a b"),
+        (":>log; m log; mv log log.1; echo b>log; m log; echo a>>log.1; m log", "a b"),
+        ("echo a>log.1; printf b>log; m log*; echo c>>log; m log*", "a bc"),
+        ("echo a>log; m log; mv log log.2; echo a>log.1; echo b>log; m log", "a a b"),
+        ("echo a>log; m log; mv log log.1; gzip -k log.1; echo b>log; m log; rm log.1; m log", "a b"),
+        ("exec 3>log; echo a>&3; m log; cp log log.1; :>log; echo b>&3; m log", "a b"),
+        ("mkdir x; cd x; echo a>log; m log; cd ..; cp x/* .; rm -r x; echo b>>log; m log", "a b"),
+        ("echo a>day1; m day1; rm day1; echo a>day2; m day2", "a a"),
+        ("echo a>log; m log; sed -i.bak '$ab' log; m log", "a b"),
+    ],
+)
+def test_each_line_counts_once_however_logs_are_shuffled_about(script, expected):
+    subprocess.run(["bash", "-ec", f'm() {{ {COMMAND[0]} mine {COUNTS} "$@" >/dev/null; }}; {script}'], check=True)
+    assert mfistream.load("state").items() == Counter(expected.split())
+
+
+def test_a_truncation_in_the_middle_of_a_run():
+    append("".join(f"a{number:06}\n" for number in range(60_000)))
+    with running("mine log --window 1 --every 1 --min-count 1 --format jsonl --state state") as process:
+        next_report(process)
+        copy_and_truncate()
+        append("".join(f"b{number:06}\n" for number in range(60_000)))
+        assert len(set(re.findall(rb'"[ab]\d+"', process.communicate()[0]))) == 120_000 - 1
+    assert mfistream.load("state").total == 120_000
+
+
+@pytest.mark.parametrize("window", ["10s", "5"])
+def test_a_new_schedule_starts_from_the_time_reached(window):
+    options = f"log --time-column 1 --window {window} {COUNTS}"
+    append("".join(f"{time} a\n" for time in range(26)))
+    mined(f"{options} --every 1h")
+    append("".join(f"{time} a\n" for time in range(26, 52)))
+    assert [report["last"] for report in mined(f"{options} --every 10s")] == [30, 40, 50, 52]
 
 
 def test_a_file_that_is_gone_or_rewritten_in_place():

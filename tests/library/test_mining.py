@@ -123,8 +123,18 @@ def test_the_limit_is_exact():
 
 @pytest.mark.parametrize(
     "query",
-    [{}, {"support": 0}, {"support": 5}, {"support": "x"}, {"support": float("nan")}, {"min_count": 0}, {"top": 1.5}]
-    + [{"support": 0.1, "min_count": 2}, {"top": 1, "target": "open"}, {"top": 1, "min_size": 3, "max_size": 2}],
+    [
+        {},
+        {"support": 0},
+        {"support": 5},
+        {"support": "x"},
+        {"support": float("nan")},
+        {"min_count": 0},
+        {"top": 1.5},
+        {"support": 0.1, "min_count": 2},
+        {"top": 1, "target": "open"},
+        {"top": 1, "min_size": 3, "max_size": 2},
+    ],
 )
 def test_bad_queries_are_refused(query):
     with pytest.raises(SettingError):
