@@ -36,7 +36,7 @@ def main() -> None:
     svg = console.export_svg(title="mfistream")
     start, stop = svg.index("@font-face"), svg.index("}", svg.rindex("@font-face")) + 1
     with open("docs/terminal.svg", "w") as file:
-        file.write(svg[:start] + svg[stop:])
+        file.write((svg[:start] + svg[stop:]).replace("<text ", '<text xml:space="preserve" '))
 
 
 if __name__ == "__main__":

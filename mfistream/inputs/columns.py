@@ -9,7 +9,7 @@ from operator import itemgetter
 
 from mfistream.errors import InputError, MisreadError
 from mfistream.inputs.conditions import as_number
-from mfistream.inputs.naming import BLANKS, fold, shown, tidy
+from mfistream.inputs.naming import fold, shown, tidy, trim
 from mfistream.inputs.settings import InputSettings
 from mfistream.inputs.sniffing import Row, filled
 
@@ -51,7 +51,7 @@ class Columns:
         if settings.columns:
             chosen = [index for name in settings.columns for index in (others if name == "*" else [self.index(name)])]
             labels = [(index, f"{self._header[index]}=") for index in chosen]
-            return lambda row: [label + cell for index, label in labels if (cell := row[index].strip(BLANKS))]
+            return lambda row: [label + cell for index, label in labels if (cell := trim(row[index]))]
         if settings.one_hot:
             return self._true_columns(others)
         if skipped == set(range(len(skipped))):
@@ -83,7 +83,7 @@ def _split(cell: str, between: str) -> list[str]:
 
 
 def _truth(cell: str) -> bool | None:
-    word = fold(cell.strip(BLANKS))
+    word = fold(trim(cell))
     if (number := as_number(word)) in (0, 1):
         return bool(number)
     return True if word in _TRUE else False if word in _FALSE else None

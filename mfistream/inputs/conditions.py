@@ -11,7 +11,7 @@ from typing import Any
 
 from mfistream.duration import Duration, time_zone
 from mfistream.errors import InputError, SettingError
-from mfistream.inputs.naming import BLANKS, as_read, shown
+from mfistream.inputs.naming import as_read, shown, trim
 from mfistream.inputs.settings import InputSettings
 from mfistream.inputs.times import TimeParser
 
@@ -79,7 +79,7 @@ class Condition:
         self.holds = lru_cache(1 << 14)(self._holds)
 
     def _holds(self, cell: str) -> bool:
-        cell = cell.strip(BLANKS)
+        cell = trim(cell)
         if self._is_ordering and not cell:
             return False
         if self._times and cell:

@@ -14,7 +14,7 @@ from mfistream.batch import Batch
 from mfistream.errors import InputError, MisreadError
 from mfistream.inputs.columns import Columns
 from mfistream.inputs.lines import MAX_LINE_BYTES, Block
-from mfistream.inputs.naming import BLANKS, CONTROLS, name_of_cell
+from mfistream.inputs.naming import CONTROLS, name_of_cell, trim
 from mfistream.inputs.opening import Opening
 from mfistream.inputs.reader import Context
 from mfistream.inputs.records import Getter, RecordReader, Shape
@@ -115,7 +115,7 @@ class CsvReader(RecordReader):
 
     def _mend(self, row: Row) -> Row | None:
         """A row that every column can be taken from; None for a blank one, or a header repeated by joining files."""
-        cells, settings = [cell.strip(BLANKS) for cell in row], self.settings
+        cells, settings = [trim(cell) for cell in row], self.settings
         keep_empty = settings.keep_empty and not (settings.time_column or settings.id_column)
         if cells == self._opening.header or not (any(cells) or keep_empty):
             return None

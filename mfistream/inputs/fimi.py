@@ -9,7 +9,7 @@ from typing import Any
 from mfistream.batch import Batch, Names
 from mfistream.inputs.fields import FieldReader
 from mfistream.inputs.lines import Block
-from mfistream.inputs.naming import BLANKS
+from mfistream.inputs.naming import trim
 from mfistream.inputs.reader import Context
 
 _SPMF_LINES = re.compile(
@@ -40,9 +40,7 @@ class FimiReader(FieldReader):
         line = block.first_line
         for index, text in enumerate(_SPMF_LINES.split(block.text) if b"@" in block.text else [block.text]):
             if index % 2:
-                self._names.update(
-                    (key, name.decode().strip(BLANKS).encode()) for key, name in _SPMF_NAME.findall(text)
-                )
+                self._names.update((key, trim(name.decode()).encode()) for key, name in _SPMF_NAME.findall(text))
             elif text:
                 self._judge(text, line)
                 yield from super().read(Block(text, line, block.last))

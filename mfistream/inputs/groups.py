@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from mfistream.batch import Batch, Names, Transactions
 from mfistream.errors import InputError
-from mfistream.inputs.naming import BLANKS, shown
+from mfistream.inputs.naming import shown, trim
 from mfistream.kernels.collect import Collector
 from mfistream.kernels.offsets import empty_rows
 from mfistream.kernels.selecting import merge_groups
@@ -61,7 +61,7 @@ class Groups:
         record = next(records, None)
         while record is not None:
             cell = key_of(record)
-            if (key := cell.strip(BLANKS)) != self._key:
+            if (key := trim(cell)) != self._key:
                 if key < "\1" or key in self._seen:
                     self._check(key)
                 start = (parse_time(time_of(record)), line()) if time_of else (0, 0)

@@ -12,7 +12,7 @@ import msgspec
 from mfistream.batch import Batch
 from mfistream.errors import InputError, MisreadError
 from mfistream.inputs.lines import Block
-from mfistream.inputs.naming import BLANKS, name_of_cell, shown
+from mfistream.inputs.naming import name_of_cell, shown, trim
 from mfistream.inputs.reader import Context
 from mfistream.inputs.records import Getter, Record, RecordReader
 
@@ -73,7 +73,7 @@ class JsonReader(RecordReader):
             try:
                 record = decode(line)
             except msgspec.DecodeError:
-                if line := line.decode().strip(BLANKS).encode():
+                if line := trim(line.decode()).encode():
                     record = decode(_NOT_FINITE.sub(_quoted, line))
                 elif self.settings.keep_empty and not (self._shape.time or self._shape.key):
                     record = {} if self._item_column or self.settings.columns else []
@@ -134,7 +134,7 @@ class JsonReader(RecordReader):
         values = [leaf for name, find in self._columns for leaf in _leaves(find(record), name)]
         if "*" in self.settings.columns:
             values += [leaf for leaf in _leaves(record, "") if leaf[0].casefold() not in self._left_out]
-        return [f"{name}={text}" for name, value in values if (text := _text_of(value).strip(BLANKS))]
+        return [f"{name}={text}" for name, value in values if (text := trim(_text_of(value)))]
 
 
 def _number_as_text(number: str) -> str:
@@ -162,7 +162,7 @@ def _follow(value: Any, path: list[str]) -> Any:
     for length in range(len(path), 0, -1):  # a key may hold dots of its own
         wanted = ".".join(path[:length]).casefold()
         for key, member in value.items():
-            if key.strip(BLANKS).casefold() == wanted:
+            if trim(key).casefold() == wanted:
                 return _follow(member, path[length:])
     return None
 

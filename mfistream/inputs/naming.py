@@ -27,6 +27,10 @@ _MISSING_VALUES = {"none", "null", "na", "nan"}
 _MOST_WATCHED = 20_000
 
 
+def trim(cell: str) -> str:
+    return cell if cell.isalnum() else cell.strip(BLANKS)  # the test costs a tenth of the stripping
+
+
 def tidy(text: str) -> str:
     """Text that looks the same, made the same: accents composed, no-break spaces plain, no colour codes."""
     if text.isascii() and "\x1b" not in text:
@@ -44,7 +48,7 @@ def as_read(item: str, ignore_case: bool) -> str:
 
 
 def name_of_cell(cell: str) -> bytes:
-    name = tidy(cell).strip(BLANKS).encode()
+    name = trim(tidy(cell)).encode()
     if len(name) > MAX_ITEM_BYTES:
         raise InputError(ITEM_TOO_LONG)
     return name

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from mfistream.batch import Batch
 from mfistream.errors import InputError
 from mfistream.inputs.conditions import Condition
-from mfistream.inputs.naming import BLANKS
+from mfistream.inputs.naming import trim
 from mfistream.inputs.reader import Context, Reader
 from mfistream.kernels.collect import Collector
 
@@ -84,7 +84,7 @@ class RecordReader(Reader):
         getters = list(map(self.getter, columns))
         if len(getters) < 2:
             return getters[0] if getters else None
-        return lambda record: between.join([get(record).strip(BLANKS) for get in getters])
+        return lambda record: between.join([trim(get(record)) for get in getters])
 
 
 def _itself(record: Record) -> Record:

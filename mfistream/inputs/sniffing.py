@@ -6,7 +6,7 @@ import csv
 import re
 from collections import Counter
 
-from mfistream.inputs.naming import BLANKS, shown
+from mfistream.inputs.naming import shown, trim
 
 SEPARATORS = "\t;|,"  # on a tie the earlier wins: commas also turn up inside values
 
@@ -45,10 +45,7 @@ def likeliest_separator(lines: list[str]) -> str | None:
 
 def cells_of(line: str, separator: str | None) -> Row:
     try:
-        return [
-            cell.strip(BLANKS)
-            for cell in next(csv.reader([line], delimiter=separator or ",", skipinitialspace=True), [])
-        ]
+        return [trim(cell) for cell in next(csv.reader([line], delimiter=separator or ",", skipinitialspace=True), [])]
     except csv.Error:
         return []
 

@@ -12,7 +12,7 @@ from typing import Any
 
 from mfistream.duration import as_datetime, as_moment, time_zone
 from mfistream.errors import InputError, MisreadError, SettingError
-from mfistream.inputs.naming import BLANKS, shown
+from mfistream.inputs.naming import shown, trim
 from mfistream.windows.time import check_moment
 
 _NUMBER = re.compile(r"-?\d{1,20}(\.\d+)?(?:[eE]\+?\d{1,2})?")
@@ -51,7 +51,7 @@ class TimeParser:
     def parse(self, text: str) -> int:
         if text != self._last_text or self._last_moment is None:
             try:
-                moment = self._read(text.strip(BLANKS))
+                moment = self._read(trim(text))
             except (ValueError, OverflowError, re.error):
                 expected = f"does not match --time-format {self._format}" if self._format else "is not a known spelling"
                 remedy = "" if self._format else " (give a --time-format such as '%d/%m/%Y %H:%M')"

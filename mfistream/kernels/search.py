@@ -132,12 +132,13 @@ class Search:
     ) -> Int:
         """Harvest a node and search below it. Row `cover` marks its transactions; -1 is all of the root's."""
         first: Index = middle
-        for entry in range(middle - 1, start - 1, -1):
+        for entry in range(start, middle):
             if self.table.counts[entry] == count:
                 self.insert(path, size, self.members[self.table.rows[entry]] + (not self.closed), path)
                 size += 1
                 optional += not self.closed
-            else:
+        for entry in range(middle - 1, start - 1, -1):
+            if self.table.counts[entry] < count:
                 first -= 1
                 self.settle(entry, first, middle)
         if not self.maximal or (first == stop and not self.has_outsider(cover, count, self.min_count)):
@@ -274,7 +275,7 @@ class Search:
                 lanes[lane] = max(self.paths[path + at + lane - 1], min(self.paths[path + at + lane], member))
             for lane in range(LANES):
                 self.paths[target + at + lane] = lanes[lane]
-            at -= LANES
+            at = -1 if target == path and self.paths[path + at - 1] < member else at - LANES
 
     @cfunc
     @inline

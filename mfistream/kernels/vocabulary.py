@@ -72,12 +72,14 @@ def same_long_name(
 class Vocabulary:
     """A name is given as a span of `source`, which is set first: passing it each time would double the cost."""
 
-    def __init__(self) -> None:
-        self.text = zeros("B", 1024)
-        self.starts = zeros("i", 257)
-        self.keys = zeros("Q", 256)
-        self.slots = zeros("i", 1024)  # id + 1, or 0 where free
-        self.shift = 64 - 10
+    def __init__(self, names: int = 256, text_bytes: int = 1024) -> None:
+        """Start with room for so much."""
+        self.text = zeros("B", text_bytes + SLACK)
+        self.starts = zeros("i", names + 1)
+        self.keys = zeros("Q", names)
+        slot_bits = max(10, (2 * names).bit_length())
+        self.slots = zeros("i", 2**slot_bits)  # id + 1, or 0 where free
+        self.shift = 64 - slot_bits
         self.size = 0
 
     def names(self) -> Names:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import heapq
 from array import array
 from typing import NamedTuple
 
@@ -25,6 +26,7 @@ class _Prepared(NamedTuple):
     ranking: Ranking
     labels: memoryview
     shared: memoryview
+    unranked: memoryview
 
 
 def search(transactions: Transactions, query: Query, min_count: int, workers: Workers) -> Records:
@@ -33,10 +35,16 @@ def search(transactions: Transactions, query: Query, min_count: int, workers: Wo
         transactions = _holding(transactions, query.required_names)
     if transactions.size < min_count:
         return NOTHING
-    prepared = _prepare(transactions, query, min_count)
+    counts = count_items(transactions)
+    least, tied = min_count, 0
+    if query.top and query.target == "all" and query.min_size == 1 and not query.required_names:
+        # Single items win ties, so of all that is as frequent as the K-th item, only they can be wanted.
+        tied = _kth_highest(counts, query.top, min_count)
+        least = max(least, tied + 1)
+    prepared = _prepare(transactions, counts, query, tied or least, least)
     threads = workers.threads if transactions.occurrences >= WORTH_A_THREAD else 1
     parts = _share_out(len(prepared.labels), threads, most_frequent_first=bool(query.top))
-    harvests = [Harvest(min_count, query.sizes, query.top or 0, transactions.size, query.limit) for _ in range(threads)]
+    harvests = [Harvest(least, query.sizes, query.top or 0, transactions.size, query.limit) for _ in range(threads)]
     pages: list[list[memoryview]] = [[] for _ in parts]
     unclaimed = enumerate(parts)
 
@@ -44,16 +52,17 @@ def search(transactions: Transactions, query: Query, min_count: int, workers: Wo
         harvest = harvests[thread]
         kernel = Search(prepared.ranking, prepared.labels, prepared.shared, query.target, harvest, workers.poll)
         for index, roots in unclaimed:
-            if roots is None:
-                kernel.take_shared(transactions.size)
-            else:
+            if roots:
                 kernel.explore(roots)
+            elif prepared.shared:
+                kernel.take_shared(transactions.size)
             pages[index] = harvest.take()
 
     workers.run(work, threads)
     found = [page for part in pages for page in part]
     if query.top:
-        return Records(prepared.names, found, 0)
+        singles = array("i", [value for label in prepared.unranked[: query.top] for value in (tied, 1, 2 * label)])
+        return Records(prepared.names, [*found, memoryview(singles)], 0)
     itemsets = sum(harvest.itemsets for harvest in harvests)
     if itemsets > query.limit:
         raise TooManyResultsError(query.max_itemsets)
@@ -64,18 +73,23 @@ def _holding(transactions: Transactions, names: list[bytes]) -> Transactions:
     return gather(transactions, ranges_holding(transactions, find_ids(transactions.names, names)))
 
 
-def _prepare(transactions: Transactions, query: Query, min_count: int) -> _Prepared:
-    counts = count_items(transactions)
-    ids = in_item_order(transactions.names, ids_counted(counts, min_count))
+def _kth_highest(counts: memoryview, k: int, least: int) -> int:
+    """The k-th highest of the counts that reach `least`, or 0 if there are fewer."""
+    frequent = pick(counts, ids_counted(counts, least))
+    return heapq.nlargest(k, frequent)[-1] if len(frequent) >= k else 0
+
+
+def _prepare(transactions: Transactions, counts: memoryview, query: Query, named: int, least: int) -> _Prepared:
+    """Label the items whose count reaches `named`, and rank those that reach `least`."""
+    ids = in_item_order(transactions.names, ids_counted(counts, named))
     names = spell_out(transactions.names, ids)
     labels = by_falling_count(pick(counts, ids))
-    everywhere = len(ids_counted(counts, transactions.size))
-    shared = [
-        2 * label + (query.target == "all" and names[label] not in query.required_names)
-        for label in labels[:everywhere]
-    ]
-    labels = labels[everywhere:]
-    return _Prepared(names, Ranking(transactions, pick(ids, labels), counts), labels, memoryview(array("i", shared)))
+    ranked = len(ids_counted(counts, least))
+    everywhere = min(ranked, len(ids_counted(counts, transactions.size)))
+    is_optional = query.target == "all"
+    shared = [2 * label + (is_optional and names[label] not in query.required_names) for label in labels[:everywhere]]
+    ranking = Ranking(transactions, pick(ids, labels[everywhere:ranked]), counts)
+    return _Prepared(names, ranking, labels[everywhere:ranked], memoryview(array("i", shared)), labels[ranked:])
 
 
 def _share_out(ranks: int, threads: int, most_frequent_first: bool) -> list[range | None]:

@@ -167,5 +167,6 @@ class TimeWindow(Window):
 
     def _resume(self, description: dict[str, Any], extras: list[memoryview]) -> None:
         self._now, self.late = description["now"], description["late"]
+        self.lateness = max(self.lateness, description["lateness"])  # reports may still be held back
         self.oldest_end = max(EARLIEST, self._now + 1 - description["lateness"])
         self._timeline.restore(extras[0])

@@ -52,9 +52,7 @@ class TransactionWindow(Window):
     def extend(self, transactions: Iterable[Iterable[Item]]) -> None:
         """Add transactions in order."""
         if hasattr(transactions, "columns"):  # iterating a DataFrame would give the letters of its columns' names
-            raise TypeError(
-                "give rows of items; if one-hot, (row.index[row] for _, row in df.iterrows())"
-            )
+            raise TypeError("give rows of items; if one-hot, (row.index[row] for _, row in df.iterrows())")
         remaining = iter(transactions)
         while self._pending.add_until(remaining, PENDING_ITEMS):
             self._flush()

@@ -125,7 +125,8 @@ class Window(ABC):
     def stage(self, batch: Batch) -> None:
         """Take a batch into the store. Whatever was staged before is admitted first."""
         self.settle()
-        bloated = self._name_bytes() > 2 * self._names_after_pruning + _SPARE_NAME_BYTES
+        new_names = self._name_bytes() - self._names_after_pruning
+        bloated = new_names > self._room_to_grow(self._names_after_pruning) * 3 // 4 + _SPARE_NAME_BYTES
         if bloated or not self._store.has_room_for(batch.transactions):
             self._move(batch.transactions.size, batch.transactions.occurrences, prune=bloated)
         self._store.append(batch.transactions)
@@ -200,6 +201,9 @@ class Window(ABC):
     def _room_to_grow(self, live: int) -> int:
         return live // 2
 
+    def _room(self, live: int, coming: int) -> int:
+        return live + self._room_to_grow(live) + coming + min(_SPARE_ITEMS, 4 * coming + 4096)
+
     def _name_bytes(self) -> int:
         names = self._store.transactions().names
         return names.starts[-1] + _BYTES_AN_ID * names.size
@@ -208,20 +212,16 @@ class Window(ABC):
         """Move to a store with room to spare, leaving behind what has expired."""
         stored, ranges = self._store.transactions(), self._live_ranges()
         size, occurrences = measure(stored, ranges)
-        expired = size < stored.size
         prune = prune or stored.names.size > occurrences + _SPARE_ITEMS
-        store = empty_store(
-            Vocabulary() if prune and expired else self._store.vocabulary,
-            size + self._room_to_grow(size) + more_transactions + min(_SPARE_ITEMS, 4 * more_transactions + 1024),
-            occurrences
-            + self._room_to_grow(occurrences)
-            + more_occurrences
-            + min(_SPARE_ITEMS, 4 * more_occurrences + 4096),
-        )
-        if store.vocabulary is self._store.vocabulary:
-            store.copy(stored, ranges)
+        room = self._room(size, more_transactions), self._room(occurrences, more_occurrences)
+        if prune and size < stored.size:
+            live = _part(stored, ranges)
+            names = self._room(len(ids_counted(count_items(live), 1)), 0)
+            store = empty_store(Vocabulary(names, names * stored.names.starts[-1] // (stored.names.size or 1)), *room)
+            store.append(live)
         else:
-            store.append(_part(stored, ranges))
+            store = empty_store(self._store.vocabulary, *room)
+            store.copy(stored, ranges)
         self._store, self._stop = store, size
         self._moved()
         if prune:

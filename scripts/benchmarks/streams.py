@@ -79,7 +79,7 @@ def readers() -> Iterator[Row]:
         theirs, found = process(
             sys.executable,
             "-c",
-            f"import gc; gc.disable()\nPATH = {str(path)!r}\n{_READING_SCRIPTS[path.name]}{_THEN_PYFIM}",
+            f"PATH = {str(path)!r}\n{_READING_SCRIPTS[path.name]}{_THEN_PYFIM}",
             runs=1,
         )
         agree(ours.rows, int(found), work)

@@ -108,6 +108,12 @@ def test_a_long_basket_is_answered_at_once():
             window.mine(min_count=2, algorithm=algorithm)
 
 
+@compiled_only
+def test_the_top_of_a_huge_basket():
+    assert list(window_of([range(300_000), [7]]).mine(top=2)) == [((7,), 2), ((0,), 1)]
+    assert list(window_of([range(3000), [7]]).mine(top=1, min_size=2)) == [((0, 1), 1)]
+
+
 def test_a_huge_itemset_is_refused_at_once_even_with_no_perfect_extension():
     whole = list(range(40))
     with pytest.raises(TooManyResultsError):
