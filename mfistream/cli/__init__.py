@@ -58,7 +58,9 @@ def _status() -> int:
         return Status.BAD_USAGE if isinstance(error, SettingError) else Status.FAILED
     except MemoryError as error:
         cause = f" ({error})" if str(error) else ""
-        say(f"out of memory{cause}; use a smaller --window, a higher threshold or --adaptive")
+        say(
+            f"out of memory{cause}; use a higher threshold, a smaller --window, or --adaptive with a smaller --min-window"
+        )
         return Status.FAILED
     except KeyboardInterrupt:
         return Status.INTERRUPTED

@@ -11,15 +11,15 @@ from typing import Any, Literal
 PADDING = bytes(16)
 
 _ITEM_BYTES = {"B": 1, "i": 4, "q": 8, "Q": 8}
-_LARGE_BYTES = 4 << 20
 _CACHE_LINE = 64
 _ZERO = array("B", [0])
+_large_bytes = 4 << 20
 
 
 def zeros(kind: Literal["B", "i", "q", "Q"], count: int) -> memoryview:
     """`count` zeros. A large buffer costs memory only where it is written, and gives it all back when freed."""
     size = count * _ITEM_BYTES[kind]
-    if size < _LARGE_BYTES:
+    if size < _large_bytes:
         block = _ZERO * (size + _CACHE_LINE)
         start = -block.buffer_info()[0] % _CACHE_LINE  # or every vector load would straddle two lines
         return memoryview(block)[start : start + size].cast(kind)
@@ -45,4 +45,10 @@ def keep_freed_memory() -> None:
 
     glibc hands memory back to the system once twice the largest block that it has freed lies unused.
     """
-    bytes(2 * _LARGE_BYTES)
+    bytes(2 * _large_bytes)
+
+
+def spare_memory() -> None:
+    """From now on give back all but the smallest buffers when they are freed: slower, but the heap has no holes."""
+    global _large_bytes
+    _large_bytes = 1 << 17

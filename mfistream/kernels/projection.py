@@ -18,7 +18,8 @@ LANES = declare(cython.const[Index], 8)
 DEEP = declare(cython.const[Index], 255)
 # Clearing and counting a cell of the grid costs about this many times less than shortlisting an item seen.
 CELLS_AN_ITEM = declare(cython.const[Index], 6)
-MOST_STEPS = declare(cython.const[Index], 4)
+STEP = declare(cython.const[Index], 16)
+IN_CACHE = declare(cython.const[Index], 1 << 20)
 # Ranks beyond this many for each item of an average row are in under one row in so many.
 COMMON_RANKS = declare(cython.const[Index], 128)
 
@@ -34,7 +35,7 @@ class Projection:
         self.rows, self.occurrences = ranking.rows, ranking.occurrences
         self.starts, self.depths = ranking.starts, ranking.depths
         self.carried = min(ranking.size, COMMON_RANKS * (ranking.mean_length + 1)) if judging else 0
-        self.stride = min(MOST_STEPS, ranking.mean_length * (2 + judging) // 2 // LANES + 1) * LANES
+        self.long_rows = ranking.mean_length * (1 + judging) > STEP
         self.seen = zeros("i", 1 << 14)  # column * 64 + bit, for each item in the root's rows
         self.word_ends = zeros("i", (self.starts[1] if ranking.size else 0) // 64 + 1)
         self.tallies = zeros("i", ranking.size + 1)
@@ -77,38 +78,46 @@ class Projection:
 
     def read_rows(self, reach: Int) -> Index:
         """Gather the root's rows into `seen`. Ranks from `reach` on become `reach`, a spare column."""
-        lanes = declare(Int[8])
         used: Index = 0
         first: Index = self.starts[self.root]
         whole: bint = self.root < reach
         for word in range(self.words):
             start: Index = first + 64 * word
             stop: Index = min(start + 64, first + self.count)
-            lengths: Index = 0
-            touched: Index = 0
-            for at in range(start, stop):  # this also has all 64 rows on their way from memory at once
-                lengths += self.rows[self.occurrences[at]]
-                touched += self.rows[self.occurrences[at] + LANES]
-            self.touched = touched
-            if used + lengths + MOST_STEPS * LANES > len(self.seen):
-                with gil:
-                    self.seen = grown(self.seen, used + lengths + MOST_STEPS * LANES)
+            if len(self.rows) > IN_CACHE:
+                self.fetch(start, stop)
             for at in range(start, stop):
-                row: Index = self.occurrences[at]
-                length: Index = self.rows[row] if whole or self.depths[at] == DEEP else self.depths[at]
-                bit: Int = at - start
-                # Whole lanes are copied and only the wanted ones are kept: a loop that stopped at the right
+                row: Index = self.occurrences[at] + 1
+                length: Index = self.rows[row - 1] if whole or self.depths[at] == DEEP else self.depths[at]
+                if used + length + 2 * STEP > len(self.seen):
+                    with gil:
+                        self.seen = grown(self.seen, used + length + 2 * STEP)
+                # Whole steps are copied and only the wanted part is kept: a loop that stopped at the right
                 # place would be mispredicted once a row.
-                done: Index = 0
-                while done < max(length, self.stride):
-                    for lane in range(LANES):
-                        lanes[lane] = min(self.rows[row + 1 + done + lane], reach)
-                    for lane in range(LANES):
-                        self.seen[used + done + lane] = lanes[lane] << 6 | bit
-                    done += LANES
+                self.copy_step(row, used, reach, at - start)
+                if self.long_rows or length > STEP:
+                    self.copy_step(row + STEP, used + STEP, reach, at - start)
+                    done: Index = 2 * STEP
+                    while done < length:
+                        self.copy_step(row + done, used + done, reach, at - start)
+                        done += STEP
                 used += length
             self.word_ends[word] = used
         return used
+
+    def copy_step(self, source: Index, target: Index, reach: Int, bit: Int) -> cython.void:
+        lanes = declare(Int[16])
+        for lane in range(STEP):
+            lanes[lane] = min(self.rows[source + lane], reach)
+        for lane in range(STEP):
+            self.seen[target + lane] = lanes[lane] << 6 | bit
+
+    def fetch(self, start: Index, stop: Index) -> cython.void:
+        """Touch these rows, so that all are on their way from memory at once."""
+        touched: Index = 0
+        for at in range(start, stop):
+            touched += self.rows[self.occurrences[at]] + self.rows[self.occurrences[at] + STEP]
+        self.touched = touched
 
     def shortlist(self, used: Index, reach: Index, least: Index) -> Index:
         """Give columns from 1 to the items seen `least` times, and column 0 to the rest; return how many."""

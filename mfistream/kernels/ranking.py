@@ -82,8 +82,9 @@ class Ranking:
             length: Index = 0
             for at in range(offsets[transaction], offsets[transaction + 1]):
                 place = self.rank_of[ids[at]]
-                self.occurrences[self.listed[place]] = row
-                self.listed[place] += place > 0
+                listed = self.listed[place]
+                self.listed[place] = listed + (place > 0)
+                self.occurrences[listed] = row
                 length += place > 0
             row += length + (length > 0)
             if row - finished > stretch:

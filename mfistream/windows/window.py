@@ -217,7 +217,8 @@ class Window(ABC):
         if prune and size < stored.size:
             live = _part(stored, ranges)
             names = self._room(len(ids_counted(count_items(live), 1)), 0)
-            store = empty_store(Vocabulary(names, names * stored.names.starts[-1] // (stored.names.size or 1)), *room)
+            mean_length = stored.names.starts[-1] // (stored.names.size or 1) + 2
+            store = empty_store(Vocabulary(names, names * mean_length), *room)
             store.append(live)
         else:
             store = empty_store(self._store.vocabulary, *room)
