@@ -147,7 +147,7 @@ def plot_time_windows(pyplot: Any) -> None:
 
 
 def plot_ra_fig(pyplot: Any) -> None:
-    runs = {"A tenfold burst of T15.I6": burst([4000, 40_000, 4000, 4000, 4000, 4000], 12)}
+    runs = {"A tenfold burst of T15.I6": burst([4000, 40_000, 4000, 4000, 4000, 4000, 4000], 12)}
     try:
         options = "mine --window 1000 --max-window 4000 --support 0.3 --max-size 4 --adaptive --format jsonl"
         lines = public("retail").read_bytes().splitlines(keepends=True)

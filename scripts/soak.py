@@ -80,7 +80,7 @@ def main() -> None:
     require(peak < 100, "the bound was passed")
 
     seconds = 12
-    reports = burst([4000, 40_000, 4000, 4000, 4000, 4000], seconds)
+    reports = burst([4000, 40_000, 4000, 4000, 4000, 4000, 4000], seconds)
     sizes = [report["window"] for report in reports]
     steps = [after - before for before, after in pairwise(sizes) if after != before]
     turns = sum((before < 0) != (after < 0) for before, after in pairwise(steps))

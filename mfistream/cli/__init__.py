@@ -58,9 +58,7 @@ def _status() -> int:
         return Status.BAD_USAGE if isinstance(error, SettingError) else Status.FAILED
     except MemoryError as error:
         cause = f" ({error})" if str(error) else ""
-        say(
-            f"out of memory{cause}; use a higher threshold, a smaller --window, or --adaptive with a smaller --min-window"
-        )
+        say(f"out of memory{cause}; try a higher threshold, a smaller --window, or --adaptive and --min-window")
         return Status.FAILED
     except KeyboardInterrupt:
         return Status.INTERRUPTED

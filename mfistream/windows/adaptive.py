@@ -49,10 +49,13 @@ class Controller:
         self._cost = 0.0
         self._mark = (clock(), waited() or 0.0, 0)
         self._trial: tuple[int, float] | None = None  # the size and cost at which saturation began
-        self._futile = False
+        self._futile = self._is_saturated = False
 
     def memory_term(self) -> float:
         return math.sin(math.pi / 2 * min(1.0, max(0.0, self._memory())))
+
+    def forget_load(self, total: int) -> None:
+        self._load, self._mark = None, (self._clock(), self._waited() or 0.0, total)
 
     def next_size(self, size: int, total: int) -> int:
         """The size for a window that now holds `size`, `total` transactions into the stream."""
@@ -61,13 +64,15 @@ class Controller:
         self.factor = (self._load or 0.0) + memory
         if not measured and memory <= self.target:
             return size
-        if measured and self._load and (restored := self._judge_saturation(self._load, size)):
+        if measured and self._load and (restored := self._judge_saturation(size)):
             return restored
         pressure = memory if self._futile else self.factor
         error = (pressure - self.target) / self.target
         if abs(error) <= _TOLERANCE:
             return size
         ratio = (self.target / pressure) ** _GAIN if error > 0 else 1 - _GAIN * error / 2
+        if self._load and error > 0:  # or the load of the old size, fading slowly, would shrink it too far
+            self._load *= ratio
         return math.floor(size * ratio) if error > 0 else math.ceil(size * ratio)
 
     def _measure(self, total: int) -> bool:
@@ -80,15 +85,16 @@ class Controller:
             return False
         working = max(0.0, now - then - (waited - waited_then))
         load, cost = working / (now - then), working / (total - total_then)
+        self._is_saturated = load >= _SATURATED
         weight = 1.0 if self._load is None else _SMOOTHING
         self._load = weight * load + (1 - weight) * (self._load or 0.0)
         self._cost = weight * cost + (1 - weight) * self._cost
         self._mark = (now, waited, total)
         return True
 
-    def _judge_saturation(self, load: float, size: int) -> int | None:
+    def _judge_saturation(self, size: int) -> int | None:
         """A faster producer keeps any window busy. If halving did not cut the cost, undo it and stop shrinking."""
-        if load < _SATURATED:
+        if not self._is_saturated:
             self._trial, self._futile = None, False
         elif self._trial is None:
             self._trial = (size, self._cost)
@@ -173,6 +179,8 @@ class AdaptiveWindow(TransactionWindow):
 
     def _adapt(self) -> None:
         held = max(1, self._stop - self._start)
+        if not self._filled:  # nothing is mined yet, so a smaller window would not lighten the load
+            self.controller.forget_load(self._total)
         wanted = self.controller.next_size(held, self._total)
         if wanted == held or held < wanted <= self.capacity:
             return
