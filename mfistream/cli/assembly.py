@@ -150,9 +150,8 @@ def _feed(options: Options, settings: InputSettings, display: Display) -> Feed:
     elif options.window is not None:
         reach = Reach(transactions=options.max_window or parse_span(options.window, "`window`"))
     if not (options.state or options.follow):
-        merge = not (options.every or reach.transactions or options.live) and (
-            reach.seconds is None or bool(options.time_column)
-        )
+        order_matters = reach.transactions or (reach.seconds and not options.time_column)
+        merge = not (options.every or options.live or order_matters)
         return Feed(options.files, settings, reach=reach, merge=merge, notify=display.advise)
     from mfistream.inputs.tracking import TrackingFeed
 

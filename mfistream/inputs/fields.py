@@ -12,7 +12,7 @@ from mfistream.inputs.lines import Block
 from mfistream.inputs.naming import CONTROLS, ITEM_TOO_LONG, SPACES, tidy
 from mfistream.inputs.reader import Context, Reader
 from mfistream.items import MAX_ITEM_BYTES
-from mfistream.kernels.buffers import PADDING, zeros
+from mfistream.kernels.buffers import PADDING
 from mfistream.kernels.offsets import empty_rows, longest_span
 from mfistream.kernels.tokenise import numbers_in, without_fields
 from mfistream.kernels.vocabulary import Vocabulary
@@ -100,30 +100,19 @@ class FieldReader(Reader):
         return fields, names, ids
 
     def _times(self, fields: Fields, faults: Faults) -> memoryview:
-        from mfistream.kernels.timeline import divide, first_outside
-
-        parser, row = self.context.times, 0
-        times = fields.numbers(self.time_fields.start) if len(self.time_fields) == 1 else None
-        if times is None:
-            times = zeros("q", len(fields.lines))
+        parser, wanted = self.context.times, self.time_fields
+        times, row = fields.numbers(wanted.start), 0
         while row < len(times):
-            stop = row
-            if parser.ticks_a_second and len(self.time_fields) == 1:  # plain numbers need no parser
-                stop = first_outside(
-                    times, row, len(times), 0, min(2**62, int(self.context.now()) * parser.ticks_a_second)
-                )
-                divide(times[row:stop], parser.ticks_a_second)
-            if stop < len(times):
-                words = fields.of_row(stop)
-                try:
-                    times[stop] = parser.parse(
-                        b" ".join(words[self.time_fields.start : self.time_fields.stop]).decode()
-                    )
-                except InputError as error:
-                    faults[stop] = error if words else ""
-                    if words and (self.settings.on_error == "stop" or isinstance(error, MisreadError)):
-                        break
-            row = stop + 1
+            if len(wanted) == 1 and (row := parser.convert_plain_numbers(times, row)) == len(times):
+                break
+            words = fields.of_row(row)
+            try:
+                times[row] = parser.parse(b" ".join(words[wanted.start : wanted.stop]).decode())
+            except InputError as error:
+                faults[row] = error if words else ""
+                if words and (self.settings.on_error == "stop" or isinstance(error, MisreadError)):
+                    break
+            row += 1
         return times
 
 

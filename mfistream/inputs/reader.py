@@ -58,9 +58,6 @@ class Context:
             self._last_names = names, self._naming.apply(names)
         return batch._replace(transactions=batch.transactions._replace(names=self._last_names[1]))
 
-    def now(self) -> float:
-        return self._clock()
-
 
 class Reader(ABC):
     """Turns the blocks of one input into batches. Before it raises, it yields all that came earlier."""

@@ -13,7 +13,8 @@ from typing import Any
 from mfistream.duration import as_datetime, as_moment, time_zone
 from mfistream.errors import InputError, MisreadError, SettingError
 from mfistream.inputs.naming import shown, trim
-from mfistream.windows.time import check_moment
+from mfistream.kernels.timeline import divide, first_outside
+from mfistream.windows.time import NEVER, check_moment
 
 _NUMBER = re.compile(r"-?\d{1,20}(\.\d+)?(?:[eE]\+?\d{1,2})?")
 _EXCEL_EPOCH = datetime(1899, 12, 30)
@@ -42,7 +43,7 @@ class TimeParser:
             raise SettingError(
                 f"`time_format` is epoch, excel or a pattern like '%d/%m/%Y %H:%M', not {self._format!r}"
             )
-        self.ticks_a_second: int | None = None
+        self._ticks_a_second: int | None = None
         self._day_first: bool | None = None
         self._patterns: list[str] = []  # those that have worked
         self._last_text: str | None = None
@@ -59,11 +60,19 @@ class TimeParser:
             self._last_text, self._last_moment = text, check_moment(moment, self._clock())
         return self._last_moment
 
+    def convert_plain_numbers(self, numbers: memoryview, start: int) -> int:
+        """Turn numbers into seconds in place, up to the first that needs `parse`; return where that is."""
+        if self._ticks_a_second is None:
+            return start
+        stop = first_outside(numbers, start, len(numbers), 0, min(NEVER, int(self._clock()) * self._ticks_a_second))
+        divide(numbers[start:stop], self._ticks_a_second)
+        return stop
+
     def progress(self) -> dict[str, Any]:
-        return {"ticks_a_second": self.ticks_a_second, "day_first": self._day_first, "last": self._last_moment}
+        return {"ticks_a_second": self._ticks_a_second, "day_first": self._day_first, "last": self._last_moment}
 
     def resume(self, progress: dict[str, Any]) -> None:
-        self.ticks_a_second, self._day_first = progress["ticks_a_second"], progress["day_first"]
+        self._ticks_a_second, self._day_first = progress["ticks_a_second"], progress["day_first"]
         self._last_moment = progress["last"]
 
     def _read(self, text: str) -> int:
@@ -82,20 +91,20 @@ class TimeParser:
 
     def _from_number(self, text: str) -> int:
         number = int(text) if text.isdecimal() else math.floor(float(text))
-        if self.ticks_a_second is None:
+        if self._ticks_a_second is None:
             digits = len(str(number))
             if self._format == "epoch" or 0 <= number < _FIRST_EXCEL_DAY:
-                self.ticks_a_second = 1000 ** max(0, (digits - 9) // 3)
+                self._ticks_a_second = 1000 ** max(0, (digits - 9) // 3)
             elif digits in _EPOCH_DIGITS and not re.fullmatch(
                 r"(19|20)\d\d[01]\d[0-3]\d([0-2]\d[0-5]\d|[0-2]\d)", text
             ):
-                self.ticks_a_second = _EPOCH_DIGITS[digits]
+                self._ticks_a_second = _EPOCH_DIGITS[digits]
             else:
                 raise MisreadError(
                     f"the time {text} could be a date or a count; say which with --time-format epoch, "
                     "--time-format excel or a pattern such as --time-format %Y%m%d"
                 )
-        return number // self.ticks_a_second
+        return number // self._ticks_a_second
 
     def _from_words(self, text: str) -> datetime:
         text = _UNIVERSAL.sub(" +0000", _ORDINAL.sub("", _WEEKDAY.sub("", text.strip("[]"))))

@@ -42,7 +42,7 @@ class Changes:
         self._reported: Snapshot | None = None
         self._min_count = self._itemsets = 0
         self._delta: Delta | None = None
-        self._ring: Ring | None = None
+        self._ring: Ring | None = None  # the bit-sequences that `_delta` works on, as of `_reported`
         self._rest = self._next_rest = 0  # reports to mine afresh before following is tried again
 
     @property
@@ -160,9 +160,8 @@ def _in_item_order(vocabulary: Names, records: memoryview, sizes: list[int]) -> 
     ids = in_item_order(vocabulary, ids_counted(labels_used(records, vocabulary.size), 1))
     relabel(records, places(ids, vocabulary.size))
     starts = record_starts(records, 0)
-    return spell_out(vocabulary, ids), pick_records(
-        records, starts, RecordSorter(records, starts, group_keys(sizes)).order()
-    )
+    order = RecordSorter(records, starts, group_keys(sizes)).order()
+    return spell_out(vocabulary, ids), pick_records(records, starts, order)
 
 
 def _difference(before: Records, now: Records, transactions: Transactions) -> Records:

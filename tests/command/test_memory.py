@@ -1,7 +1,11 @@
+import gzip
 import re
+from collections import Counter
+from itertools import chain
 from pathlib import Path
 
-from helpers import error_of, final, mined, run
+import oracle
+from helpers import counted, error_of, final, mined, run, shared
 
 import mfistream
 
@@ -31,3 +35,15 @@ def test_an_adaptive_window_shrinks_to_fit_and_drops_no_transaction():
     last, window = map(int, re.findall(r"last=(\d+) .* window=(\d+) factor=", done.stdout)[-1])
     assert last == 1_500_000
     assert window < 1_000_000
+
+
+def test_ra_fig_on_retail_with_the_papers_settings():
+    path = shared("retail.dat.gz")
+    transactions = [set(line.split()) for line in gzip.decompress(path.read_bytes()).decode().splitlines()]
+    found = mined([path, "--adaptive", "--window", "1000", "--support", "0.3", "--max-size", "4"])
+    assert [report["last"] for report in found] == [*range(1000, 88_101, 100), 88_162]
+    for report in found[::40]:
+        held = transactions[report["first"] - 1 : report["last"]]
+        common = {item for item, count in Counter(chain(*held)).items() if count >= 300}
+        assert counted(report) == oracle.itemsets([items & common for items in held], 0.3, max_size=4)
+        assert (report["window"], report["factor"]) == (1000, 0)

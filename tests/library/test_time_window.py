@@ -1,4 +1,5 @@
 import pickle
+from array import array
 from datetime import UTC, datetime, timedelta
 from itertools import accumulate, chain
 from zoneinfo import ZoneInfo
@@ -129,6 +130,23 @@ def test_a_time_far_ahead_is_refused():
     with pytest.raises(MfistreamError, match="ahead of the clock"):
         window.add("b", 1001 + 86_400)
     assert window.items() == {"a": 1}
+
+
+def test_a_resumed_stream_still_gives_the_reports_that_it_held_back():
+    def stream(**options):
+        return Stream(TimeWindow("2s"), Query(min_count=1), every="1s", **options)
+
+    def feed(run, times):
+        collector = Collector(encode_item, True)
+        collector.add_until(["a"] * len(times), 99)
+        bursts = run.feed(Batch(collector.take(), memoryview(array("q", times))))
+        return [(span_of(report)[1], report.window.size) for report in chain.from_iterable(bursts)]
+
+    first, second = stream(lateness="9s"), stream()
+    assert feed(first, [1, 2, 3, 4, 5]) == []
+    second.window.resume(first.window.export())
+    second.resume(first.progress())
+    assert feed(second, [6]) == [(3, 2), (4, 2), (5, 2), (6, 2)]
 
 
 class Clocked:
