@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from datetime import datetime
 from typing import NamedTuple
 
@@ -63,6 +62,3 @@ class Slides(NamedTuple):
     def size_at(self, index: int) -> int:
         size = self.first.extent.size + index * self.step
         return min(size, self.capacity or size)
-
-    def each(self) -> Iterator[Snapshot]:
-        return map(self.at, range(self.reports))

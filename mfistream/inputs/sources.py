@@ -18,7 +18,7 @@ from mfistream.files import split_compression, widen_pipe
 STDIN = "-"
 PATIENCE = 0.05  # seconds between looks at signals and the clock while input is idle
 
-_CHUNK_BYTES = 1 << 17
+_CHUNK_BYTES = 1 << 18
 
 
 def display_name(path: str) -> str:

@@ -13,6 +13,7 @@ from mfistream.errors import InputError
 from mfistream.items import INTEGER_MARK, MAX_ITEM_BYTES
 from mfistream.kernels.buffers import grown, zeros
 
+NAME_WEIGHT = declare(Index, 8)
 LONGEST = declare(Index, MAX_ITEM_BYTES)
 
 
@@ -55,13 +56,13 @@ class Collector:
     @ccall
     @exceptval(-1)
     def add(self, items: Iterable[Any]) -> Index:
-        """Add one transaction, whole or not at all. Return how much is held: items plus transactions."""
+        """Add one transaction, whole or not at all. Return how much is held, in the room that an id takes."""
         if type(items) is not list and (type(items) is dict or type(items) is Batch):
             raise TypeError("a transaction is an iterable of items: not a dict, and a batch goes to `feed`")
         self.extend(items)
         if self.keep_empty or self.used > self.offsets[self.size]:
             self.close()
-        return self.used + self.size
+        return self.used + self.size + NAME_WEIGHT * len(self.names)
 
     @ccall
     def extend(self, items: Iterable[Any]) -> None:

@@ -5,7 +5,7 @@ from mfistream.kernels.bitwise cimport BitTable
 
 @cython.final
 cdef class Projection:
-    cdef int[::1] rows, occurrences, starts
+    cdef int[::1] rows, occurrences, starts, stops
     cdef unsigned char[::1] depths
     cdef int[::1] seen, word_ends, tallies, candidates, column_of, columns, partners
     cdef long long[::1] outside_tallies

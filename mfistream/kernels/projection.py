@@ -31,13 +31,13 @@ class Projection:
     looked for in the rows themselves.
     """
 
-    def __init__(self, ranking: Ranking, judging: bint) -> None:
+    def __init__(self, ranking: Ranking, starts: Int[::1], stops: Int[::1], judging: bint) -> None:
         self.rows, self.occurrences = ranking.rows, ranking.occurrences
-        self.starts, self.depths = ranking.starts, ranking.depths
+        self.starts, self.stops, self.depths = starts, stops, ranking.depths
         self.carried = min(ranking.size, COMMON_RANKS * (ranking.mean_length + 1)) if judging else 0
         self.long_rows = ranking.mean_length * (1 + judging) > STEP
         self.seen = zeros("i", 1 << 14)  # column * 64 + bit, for each item in the root's rows
-        self.word_ends = zeros("i", (self.starts[1] if ranking.size else 0) // 64 + 1)
+        self.word_ends = zeros("i", ranking.transactions // 64 + 1)
         self.tallies = zeros("i", ranking.size + 1)
         self.candidates = zeros("i", ranking.size + 3)
         self.column_of = zeros("i", ranking.size + 1)
@@ -51,7 +51,7 @@ class Projection:
     def find_partners(self, root: Index, least: Index) -> Index:
         """List the ranks that occur with `root` at least `least` times; return how many."""
         self.root = root
-        self.count = self.starts[root + 1] - self.starts[root]
+        self.count = self.stops[root] - self.starts[root]
         self.words = (self.count + 63) // 64
         reach: Index = max(root, self.carried)
         used = self.read_rows(reach)
@@ -128,6 +128,13 @@ class Projection:
             self.tallies[rank] += 1
             self.candidates[columns] = rank
             columns += self.tallies[rank] == least
+        for listed in range(2, columns):  # in rank order, as they would be with no shortlist
+            rank = self.candidates[listed]
+            place: Index = listed
+            while place > 1 and self.candidates[place - 1] > rank:
+                self.candidates[place] = self.candidates[place - 1]
+                place -= 1
+            self.candidates[place] = rank
         for column in range(1, columns):
             self.column_of[self.candidates[column]] = column
         for at in range(used):

@@ -41,6 +41,7 @@ class Ranking:
     occurrences = declare(Int[::1], visibility="readonly")
     starts = declare(Int[::1], visibility="readonly")
     depths = declare(Byte[::1], visibility="readonly")
+    transactions = declare(Index, visibility="readonly")
     mean_length = declare(Index, visibility="readonly")
     size = declare(Index, visibility="readonly")
     rank_of: Int[::1]
@@ -63,6 +64,7 @@ class Ranking:
         self.listed[0] = total  # a spare place that unranked items overwrite
         self.occurrences = zeros("i", total + SLACK)
         self.depths = zeros("B", total)
+        self.transactions = transactions.size
         self.mean_length = total // max(1, transactions.size)
         self.rows = zeros("i", total + min(total, transactions.size) + SLACK)
         ids: Int[::1] = transactions.ids
@@ -70,6 +72,16 @@ class Ranking:
         if self.size:
             with nogil:
                 self.fill(ids, offsets)
+
+    def without(self, before: Int[::1], after: Int[::1]) -> tuple[memoryview, memoryview]:
+        """Where each rank's occurrences start and stop, leaving out so many at either end."""
+        bounds = zeros("i", self.size), zeros("i", self.size)
+        starts: Int[::1] = bounds[0]
+        stops: Int[::1] = bounds[1]
+        for rank in range(self.size):
+            starts[rank] = self.starts[rank] + before[rank]
+            stops[rank] = self.starts[rank + 1] - after[rank]
+        return bounds
 
     @cfunc
     @nogil

@@ -19,7 +19,6 @@ from cython.cimports.mfistream.kernels.harvest import Harvest
 from cython.cimports.mfistream.kernels.projection import Projection
 
 from mfistream.kernels.buffers import grown, zeros
-from mfistream.kernels.ranking import Ranking
 
 LANES = declare(cython.const[Index], 16)
 BEYOND = declare(cython.const[Int], 0x7FFFFFFF)
@@ -45,7 +44,7 @@ class Search:
 
     def __init__(
         self,
-        ranking: Ranking,
+        projection: Projection,
         labels: Int[::1],
         shared: Int[::1],
         target: str,
@@ -53,7 +52,7 @@ class Search:
         poll: Callable[[], None],
     ) -> None:
         """`labels` are by rank. `shared` lists, in order, the members that are in every transaction."""
-        self.projection = Projection(ranking, target != "all")
+        self.projection = projection
         self.table = BitTable()
         self.harvest = harvest
         self.poll = poll
@@ -88,7 +87,7 @@ class Search:
     @nogil
     @exceptval(-1)
     def explore_root(self, root: Index) -> Int:
-        count: Index = self.projection.starts[root + 1] - self.projection.starts[root]
+        count: Index = self.projection.stops[root] - self.projection.starts[root]
         if count < self.harvest.floor:
             return 0
         partners = self.projection.find_partners(root, self.least())

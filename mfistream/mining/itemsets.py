@@ -1,6 +1,7 @@
 """The itemsets that a query asks for, by whichever method it names."""
 
 from mfistream.batch import Transactions
+from mfistream.mining.preparing import Prepared
 from mfistream.mining.query import Query
 from mfistream.mining.records import Records
 from mfistream.mining.search import search
@@ -8,7 +9,9 @@ from mfistream.mining.top import keep_top
 from mfistream.mining.workers import Workers
 
 
-def find_itemsets(transactions: Transactions, query: Query, workers: Workers) -> tuple[Records, int]:
+def find_itemsets(
+    transactions: Transactions, query: Query, workers: Workers, prepared: Prepared | None = None
+) -> tuple[Records, int]:
     """The itemsets, and the minimum count in force: with `top`, the one that it rose to."""
     min_count = query.threshold(transactions.size)
     if query.algorithm == "levelwise":
@@ -16,7 +19,7 @@ def find_itemsets(transactions: Transactions, query: Query, workers: Workers) ->
 
         found = levelwise(transactions, query, min_count, workers)
     else:
-        found = search(transactions, query, min_count, workers)
+        found = search(transactions, query, min_count, workers, prepared)
     if query.top:
         return keep_top(found, query, query.top, min_count, transactions.size)
     return found, min_count

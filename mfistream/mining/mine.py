@@ -7,6 +7,7 @@ from dataclasses import replace
 from mfistream.errors import TooManyResultsError
 from mfistream.items import decode_item
 from mfistream.mining.itemsets import find_itemsets
+from mfistream.mining.preparing import Prepared
 from mfistream.mining.query import Query, RuleQuery
 from mfistream.mining.records import NOTHING
 from mfistream.mining.reports import Report, RuleReport
@@ -14,20 +15,24 @@ from mfistream.mining.workers import Workers
 from mfistream.snapshot import Snapshot
 
 
-def mine_itemsets(snapshot: Snapshot, query: Query, workers: Workers, number: int = 1) -> Report:
-    found, min_count = find_itemsets(snapshot.transactions, query, workers)
+def mine_itemsets(
+    snapshot: Snapshot, query: Query, workers: Workers, number: int = 1, prepared: Prepared | None = None
+) -> Report:
+    found, min_count = find_itemsets(snapshot.transactions, query, workers, prepared)
     found = found.sorted(query.sort) if query.sort else found
     return Report(number, snapshot.extent, min_count, found, None, snapshot.transactions, query)
 
 
-def mine(snapshot: Snapshot, query: Query, workers: Workers, number: int) -> Report | RuleReport:
+def mine(
+    snapshot: Snapshot, query: Query, workers: Workers, number: int, prepared: Prepared | None
+) -> Report | RuleReport:
     """A scheduled report: one that would be too large is withheld, so that the stream can go on."""
     try:
         if query.rules is None:
-            return mine_itemsets(snapshot, query, workers, number)
+            return mine_itemsets(snapshot, query, workers, number, prepared)
         if query.top and not query.has_threshold:
             return _most_frequent_rules(snapshot, query, query.rules, query.top, workers, number)
-        itemsets = mine_itemsets(snapshot, replace(query, top=None, sort=None), workers, number)
+        itemsets = mine_itemsets(snapshot, replace(query, top=None, sort=None), workers, number, prepared)
         return itemsets.derive(query.rules, query.top, query.sort, workers)
     except TooManyResultsError as error:
         min_count = query.threshold(snapshot.extent.size)

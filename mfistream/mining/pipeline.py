@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from mfistream.kernels.buffers import keep_freed_memory
 from mfistream.mining.mine import mine
+from mfistream.mining.preparing import prepare_slides
 from mfistream.mining.query import Query
 from mfistream.mining.reports import AnyReport
 from mfistream.mining.workers import WORTH_A_THREAD, Workers
@@ -38,15 +39,17 @@ class Pipeline:
         self._pool: ThreadPoolExecutor | None = None
 
     def submit(self, slides: Slides, first_number: int, wait: bool = False) -> Iterator[Burst]:
-        for number, snapshot in enumerate(slides.each(), first_number):
+        for number, (snapshot, prepared) in enumerate(prepare_slides(slides, self._query), first_number):
             worthwhile = WORTH_A_THREAD <= snapshot.transactions.occurrences <= _LARGEST_TO_OVERLAP
             if wait or self._at_once == 1 or not worthwhile:
                 yield from self.drain()
-                yield [mine(snapshot, self._query, Workers(self._threads), number)]
+                yield [mine(snapshot, self._query, Workers(self._threads), number, prepared)]
                 continue
             crowded = self._jobs or slides.reports > 1
             workers = Workers(self._threads // self._at_once if crowded else self._threads)
-            self._jobs.append(_Job(self._executor().submit(mine, snapshot, self._query, workers, number), workers))
+            self._jobs.append(
+                _Job(self._executor().submit(mine, snapshot, self._query, workers, number, prepared), workers)
+            )
             yield from self.drain(leaving=self._at_once + _WAITING)
 
     def drain(self, leaving: int = 0) -> Iterator[Burst]:

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import heapq
 from array import array
-from typing import NamedTuple
 
 from mfistream.batch import Transactions
 from mfistream.errors import TooManyResultsError
 from mfistream.kernels.harvest import Harvest
-from mfistream.kernels.ordering import by_falling_count, in_item_order, pick
-from mfistream.kernels.ranking import Ranking
+from mfistream.kernels.ordering import pick
+from mfistream.kernels.projection import Projection
 from mfistream.kernels.search import Search
-from mfistream.kernels.selecting import find_ids, gather, ids_counted, ranges_holding, spell_out
+from mfistream.kernels.selecting import find_ids, gather, ids_counted, ranges_holding
 from mfistream.kernels.store import count_items
+from mfistream.mining.preparing import Prepared, prepare
 from mfistream.mining.query import Query
 from mfistream.mining.records import NOTHING, Records
 from mfistream.mining.workers import WORTH_A_THREAD, Workers
@@ -21,27 +21,22 @@ from mfistream.mining.workers import WORTH_A_THREAD, Workers
 _PARTS_A_THREAD = 24
 
 
-class _Prepared(NamedTuple):
-    names: list[bytes]
-    ranking: Ranking
-    labels: memoryview
-    shared: memoryview
-    unranked: memoryview
-
-
-def search(transactions: Transactions, query: Query, min_count: int, workers: Workers) -> Records:
+def search(
+    transactions: Transactions, query: Query, min_count: int, workers: Workers, prepared: Prepared | None = None
+) -> Records:
     """The itemsets that `query` asks for. With `top`, a superset of them, for `keep_top` to settle."""
     if query.required_names:
         transactions = _holding(transactions, query.required_names)
     if transactions.size < min_count:
         return NOTHING
-    counts = count_items(transactions)
     least, tied = min_count, 0
-    if query.top and query.target == "all" and query.min_size == 1 and not query.required_names:
-        # Single items win ties, so of all that is as frequent as the K-th item, only they can be wanted.
-        tied = _kth_highest(counts, query.top, min_count)
-        least = max(least, tied + 1)
-    prepared = _prepare(transactions, counts, query, tied or least, least)
+    if prepared is None:
+        counts = count_items(transactions)
+        if query.top and query.target == "all" and query.min_size == 1 and not query.required_names:
+            # Single items win ties, so of all that is as frequent as the K-th item, only they can be wanted.
+            tied = _kth_highest(counts, query.top, min_count)
+            least = max(least, tied + 1)
+        prepared = prepare(transactions, counts, query, tied or least, least)
     threads = workers.threads if transactions.occurrences >= WORTH_A_THREAD else 1
     parts = _share_out(len(prepared.labels), threads, most_frequent_first=bool(query.top))
     harvests = [Harvest(least, query.sizes, query.top or 0, transactions.size, query.limit) for _ in range(threads)]
@@ -50,7 +45,8 @@ def search(transactions: Transactions, query: Query, min_count: int, workers: Wo
 
     def work(thread: int) -> None:
         harvest = harvests[thread]
-        kernel = Search(prepared.ranking, prepared.labels, prepared.shared, query.target, harvest, workers.poll)
+        projection = Projection(prepared.ranking, prepared.starts, prepared.stops, query.target != "all")
+        kernel = Search(projection, prepared.labels, prepared.shared, query.target, harvest, workers.poll)
         for index, roots in unclaimed:
             if roots:
                 kernel.explore(roots)
@@ -77,19 +73,6 @@ def _kth_highest(counts: memoryview, k: int, least: int) -> int:
     """The k-th highest of the counts that reach `least`, or 0 if there are fewer."""
     frequent = pick(counts, ids_counted(counts, least))
     return heapq.nlargest(k, frequent)[-1] if len(frequent) >= k else 0
-
-
-def _prepare(transactions: Transactions, counts: memoryview, query: Query, named: int, least: int) -> _Prepared:
-    """Label the items whose count reaches `named`, and rank those that reach `least`."""
-    ids = in_item_order(transactions.names, ids_counted(counts, named))
-    names = spell_out(transactions.names, ids)
-    labels = by_falling_count(pick(counts, ids))
-    ranked = len(ids_counted(counts, least))
-    everywhere = min(ranked, len(ids_counted(counts, transactions.size)))
-    is_optional = query.target == "all"
-    shared = [2 * label + (is_optional and names[label] not in query.required_names) for label in labels[:everywhere]]
-    ranking = Ranking(transactions, pick(ids, labels[everywhere:ranked]), counts)
-    return _Prepared(names, ranking, labels[everywhere:ranked], memoryview(array("i", shared)), labels[ranked:])
 
 
 def _share_out(ranks: int, threads: int, most_frequent_first: bool) -> list[range | None]:

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from bitarray import bitarray
 
 # `add` gathers this many items before they go to the store together.
-PENDING_ITEMS = 1 << 17
+PENDING_ITEMS = 1 << 19
 
 _SPARE_ITEMS = 1 << 18
 _SPARE_NAME_BYTES = 1 << 20

@@ -4,11 +4,11 @@ import random
 import oracle
 import pytest
 from bitarray import bitarray
-from helpers import baskets, compiled_only
+from helpers import baskets, compiled_only, queries
 from hypothesis import given, strategies as st
 
 import mfistream
-from mfistream import MfistreamError, Query, TransactionWindow, reports
+from mfistream import MfistreamError, Query, TransactionWindow, generate, reports
 
 
 def bits_of(window):
@@ -121,6 +121,35 @@ def test_reports_come_on_the_grid(transactions, size, every, partial, lazily):
     for number, report in enumerate(found, 1):
         held = transactions[: report.window.last][-(size or 99) :]
         assert (report.number, dict(report)) == (number, oracle.itemsets(held, min_count=2))
+
+
+@given(st.lists(baskets, min_size=8, max_size=40), queries(), st.integers(4, 16), st.integers(1, 3))
+def test_windows_that_share_rows_are_exact_and_in_one_order_however_grouped(transactions, query, size, every):
+    together, apart = (
+        [
+            (report.window.last, list(report))
+            for report in reports(source, TransactionWindow(size), Query(**query), every=every)
+        ]
+        for source in (transactions, iter(transactions))
+    )
+    assert together == apart
+    for last, found in together:
+        assert sorted(found) == sorted(oracle.itemsets(transactions[:last][-size:], **query).items())
+
+
+@compiled_only
+@pytest.mark.parametrize("target", ["all", "closed", "maximal"])
+def test_sharing_on_a_drifting_long_tail(target):
+    transactions, query = list(generate("T6.I3.D6K.N20K.L3000", drift=2500)), {"min_count": 3, "target": target}
+    together, apart = (
+        reports(source, TransactionWindow(3000), Query(**query), every=300)
+        for source in (transactions, iter(transactions))
+    )
+    for one, other in zip(together, apart, strict=True):
+        window = TransactionWindow(None)
+        window.extend(transactions[one.window.first - 1 : one.window.last])
+        assert list(one) == list(other)
+        assert dict(one) == dict(window.mine(**query))
 
 
 def test_a_report_does_not_wait_for_more_of_a_generator():
