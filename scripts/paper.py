@@ -154,7 +154,7 @@ def plot_ra_fig(pyplot: Any) -> None:
     except AbsentError as error:
         print(f"skipped retail: {error}")
     else:
-        runs["retail at 10,000 a second: window 1,000, support 0.3, size 4"] = _paced(options, lines, 10_000)
+        runs["retail at 10,000 a second, support 0.3"] = _paced(options, lines, 10_000)
     figure, axes = pyplot.subplots(2, len(runs), figsize=(11, 5), sharex="col", squeeze=False, layout="constrained")
     for column, (title, reports) in enumerate(runs.items()):
         seconds = [report["time"] - reports[0]["time"] for report in reports]

@@ -6,7 +6,7 @@ import cython
 from cython import Py_ssize_t as Index, bint, int as Int, longlong as Long, uchar as Byte
 from cython import cclass, cfunc, declare, exceptval, final, nogil
 
-from mfistream.kernels.buffers import grown, zeros
+from mfistream.kernels.buffers import zeros
 
 TAB = declare(cython.const[Byte], 9)
 NEWLINE = declare(cython.const[Byte], 10)
@@ -61,8 +61,9 @@ class Tokeniser:
     ) -> tuple[memoryview, memoryview, memoryview]:
         """The fields' edges, each transaction's offset among the fields, and its line number."""
         if length >= len(self.edges):
-            self.line_ends = grown(self.line_ends, length + 1)
-            self.edges = grown(self.edges, length + 1)
+            self.edges = zeros("i", length + length // 8 + 1)
+        if count_lines(text) >= len(self.line_ends):
+            self.line_ends = zeros("i", 2 * count_lines(text))
         with nogil:
             lines = find_edges(text, length, self.edges, self.line_ends)
         offsets, numbers = zeros("i", lines + 1), zeros("q", lines)

@@ -24,6 +24,7 @@ _MOST_AT_ONCE = 4
 _WAITING = 5  # enough to keep the threads busy while the next block is read
 # A window with more item occurrences is mined alone, on all threads, to bound memory.
 _LARGEST_TO_OVERLAP = 2_000_000
+_WORTH_SPLITTING_TOO = 250_000
 
 
 class _Job(NamedTuple):
@@ -40,13 +41,14 @@ class Pipeline:
 
     def submit(self, slides: Slides, first_number: int, wait: bool = False) -> Iterator[Burst]:
         for number, (snapshot, prepared) in enumerate(prepare_slides(slides, self._query), first_number):
-            worthwhile = WORTH_A_THREAD <= snapshot.transactions.occurrences <= _LARGEST_TO_OVERLAP
-            if wait or self._at_once == 1 or not worthwhile:
+            occurrences = snapshot.transactions.occurrences
+            if wait or self._at_once == 1 or not WORTH_A_THREAD <= occurrences <= _LARGEST_TO_OVERLAP:
                 yield from self.drain()
                 yield [mine(snapshot, self._query, Workers(self._threads), number, prepared)]
                 continue
-            crowded = self._jobs or slides.reports > 1
-            workers = Workers(self._threads // self._at_once if crowded else self._threads)
+            workers = Workers(self._threads)
+            if self._jobs or slides.reports > 1:
+                workers = Workers(self._threads // self._at_once if occurrences >= _WORTH_SPLITTING_TOO else 1)
             self._jobs.append(
                 _Job(self._executor().submit(mine, snapshot, self._query, workers, number, prepared), workers)
             )
