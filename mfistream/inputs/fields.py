@@ -109,8 +109,9 @@ class FieldReader(Reader):
             try:
                 times[row] = parser.parse(b" ".join(words[wanted.start : wanted.stop]).decode())
             except InputError as error:
-                faults[row] = error if words else ""
-                if words and (self.settings.on_error == "stop" or isinstance(error, MisreadError)):
+                is_fatal = words and (self.settings.on_error == "stop" or isinstance(error, MisreadError))
+                faults[row] = error if is_fatal else str(error) if words else ""
+                if is_fatal:
                     break
             row += 1
         return times

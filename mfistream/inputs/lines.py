@@ -54,14 +54,15 @@ class Lines:
         end = max(chunk.rfind(b"\n"), chunk.rfind(b"\r")) + 1
         oversize = len(self.waiting) > MAX_LINE_BYTES
         self._awaited = b"" if self._awaited in chunk else self._awaited
-        if last or (oversize and (self._awaited or not end)):
-            self._discarding = not last and end < len(chunk)
+        is_runaway = oversize and bool(self._awaited)
+        if last or (oversize and not end):
+            self._discarding = not last
             self._cut_at(len(self.waiting))
-        elif end and not self._awaited:
+        elif end and (is_runaway or not self._awaited):
             self._cut_at(len(self.waiting) - len(chunk) + end)
         else:
             return
-        yield from self._blocks(last or oversize)
+        yield from self._blocks(last or oversize, is_runaway)
 
     def hold_from(self, line: int, awaited: bytes) -> None:
         """These lines are an unfinished record: offer them again once `awaited` has come."""
@@ -122,7 +123,7 @@ class Lines:
         self._after_cr = self._after_cr if not end else not (self._cut.endswith(b"\n") or self.waiting)
         self._awaited = b""
 
-    def _blocks(self, last: bool) -> Iterator[Block | Fault]:
+    def _blocks(self, last: bool, is_runaway: bool) -> Iterator[Block | Fault]:
         text, first = self._cut, self.line
         if b"\r" in text:
             text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
@@ -131,6 +132,9 @@ class Lines:
         if text and not text.endswith(b"\n"):
             text += b"\n"
         self.line += count_lines(text)
+        if is_runaway:
+            yield Fault(first, f"a quote opens here and does not close within {MAX_LINE_BYTES >> 20} MiB")
+            text, first = text.partition(b"\n")[2], first + 1
         if not _fault_in(text):
             yield Block(text, first, last)
             return

@@ -129,18 +129,15 @@ class Place:
         return head, source.read_at(offset - earlier, earlier)
 
     def _read(self, chunk: bytes, last: bool) -> Iterator[Batch]:
-        reader = self.reader
+        reader, piece = self.reader, None
         try:
-            pieces = list(self.lines.push(chunk, last))
+            for piece in self.lines.push(chunk, last):
+                if isinstance(piece, Fault):
+                    reader.reject(reader.unfinished or piece.line, piece.cause)
+                else:
+                    yield from map(self._context.named, reader.read(piece))
         except UnicodeError as error:
-            raise InputError(
-                f"{reader.source}: it is not {self._context.settings.encoding} text ({error}); check --encoding"
-            ) from None
-        for piece in pieces:
-            if isinstance(piece, Fault):
-                reader.reject(reader.unfinished or piece.line, piece.cause)
-                continue
-            for batch in reader.read(piece):
-                yield self._context.named(batch)
-        if pieces and reader.unfinished:
+            encoding = self._context.settings.encoding
+            raise InputError(f"{reader.source}: it is not {encoding} text ({error}); check --encoding") from None
+        if piece and reader.unfinished:
             self.lines.hold_from(reader.unfinished, b'"')

@@ -176,6 +176,12 @@ def test_the_line_limit():
     assert "skipped 1 bad line" in done.stderr
 
 
+def test_a_quote_that_never_closes_is_given_up_at_the_limit():
+    Path("data.csv").write_text('a\n"b\n' + f"{'c' * 999},d\n" * 20_000)
+    assert "line 2: a quote opens here" in error_of("mine data.csv --top 1")
+    assert final("data.csv --top 1 --on-error skip --exclude c*") == {"d": 20_000}
+
+
 def test_reports_before_a_bad_line_are_printed():
     assert [report["last"] for report in mined("--every 1 --top 1", b"a\nb\n\xff\nc\n", status=1)] == [1, 2]
 
