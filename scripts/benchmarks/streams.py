@@ -25,7 +25,8 @@ _READING_SCRIPTS = {
     "rows = pandas.read_csv(PATH, header=None, names=range(40), dtype=object, na_filter=False)\n"
     "baskets = [[item for item in row if item] for row in rows.values.tolist()]",
     "items.csv": "import pandas\n"
-    "baskets = pandas.read_csv(PATH).groupby('order', sort=False)['product'].agg(list).tolist()",
+    "baskets = pandas.read_csv(PATH, dtype={'product': object})"
+    ".groupby('order', sort=False)['product'].agg(list).tolist()",
     "baskets.jsonl": "import json\nbaskets = [json.loads(line) for line in open(PATH)]",
 }
 
