@@ -310,15 +310,19 @@ def test_a_folder_that_cannot_be_written_stops_the_run_before_it_reads():
 
 def test_kills_at_random_moments_lose_nothing_and_skip_no_report():
     chance, options = random.Random(9), "mine log --window 30K --every 2K --top 5 -o out/{report}.jsonl"
-    data = run(f"gen -D {5 * KILLS + 30}K").stdout.encode()
-    started = time.monotonic()
-    run("mine --top 1 --state warm", data[:500_000])
-    usual, step = time.monotonic() - started, len(data) // KILLS + 1
-    for start in range(0, len(data), step):
-        append(data[start : start + step])
+    data = run(f"gen -D {10 * KILLS + 30}K").stdout.encode()
+    usual, kills, start = 0.1, 0, 0
+    while kills < KILLS:
+        append(data[start : (start := start + len(data) // (2 * KILLS))])
         with running(f"{options} --state state") as process:
-            time.sleep(chance.uniform(0.4, 1.3) * usual)
+            time.sleep(chance.uniform(0.4, 1.0) * usual)
             process.send_signal(signal.SIGKILL)
+            kills += process.wait() == -signal.SIGKILL
+        if chance.random() < 0.5:  # a whole run, so that the next kills spread over a run of the usual length
+            started = time.monotonic()
+            run(f"{options} --state state")
+            usual = time.monotonic() - started
+    append(data[start:])
     run(f"{options} --state state")
     run(options.replace("out/", "whole/"))
 
