@@ -133,7 +133,10 @@ class Stream:
             if not repeat:
                 return
             self.number -= self._reported_before == _place(snapshot.extent)
-        yield from self._report([Slides(snapshot)], wait=True)
+        for reports in self._report([Slides(snapshot)], wait=True):
+            if reports[-1].withheld:  # so a later run, with another limit, still owes this report
+                self._reported = self._reported_before = None
+            yield reports
 
     def skip_ahead(self, last_number: int) -> None:
         """Admit all that was fed, and give up the reports that came due after `last_number`."""

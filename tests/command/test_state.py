@@ -90,6 +90,13 @@ def test_running_again_adds_nothing_and_stdin_is_always_new():
     assert final(f"log {COUNTS}") == {"a": 2}
 
 
+def test_a_withheld_final_report_is_appended_by_the_next_run():
+    append("a b\n")
+    run(f"mine log {COUNTS} -o out --append --max-itemsets 1", status=3)
+    run(f"mine log {COUNTS} -o out --append")
+    assert "a (1)" in Path("out").read_text()
+
+
 def test_changes_count_from_the_saved_baseline_whatever_the_threshold():
     append("a\na\nb\n")
     assert counted(mined("log --min-count 2 --changes --state state")[0], "entered") == {("a",): 2}
