@@ -67,14 +67,14 @@ class Dashboard(Display):
             self._held = reports[-1:]
         else:
             destination.deliver(reports)
-        self.update(idle=False)
+        self.update()
 
     def deliver_held(self, destination: Destination) -> None:
         self.close()
         if self._held:
             destination.deliver(self._held)
 
-    def update(self, idle: bool) -> None:
+    def update(self) -> None:
         started = time.monotonic()
         if started >= self._next_draw:
             self._rates.append((started, self.transactions))

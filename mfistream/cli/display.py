@@ -38,7 +38,7 @@ class Display:
         """Something is missing from the results, which even `--quiet` does not hide."""
         say(in_option_words(message))
 
-    def update(self, idle: bool) -> None:
+    def update(self) -> None:
         """More has been read."""
 
     def deliver(self, reports: Burst, destination: Destination) -> None:

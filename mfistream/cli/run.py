@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -13,7 +12,7 @@ from mfistream.cli.signals import Signals
 from mfistream.cli.status import Status
 from mfistream.errors import InputError, OutputError
 from mfistream.inputs.feed import Feed, Mark
-from mfistream.inputs.sources import STDIN, is_regular
+from mfistream.inputs.sources import can_be_read_again
 from mfistream.mining.pipeline import Burst
 from mfistream.outputs.destinations import Destination
 from mfistream.stream import Stream
@@ -45,7 +44,7 @@ class Run:
         is_final = False
         try:
             self._read()
-            self._feed_all(self._feed.release())
+            self._take_held_groups()
             self._deliver(self._stream.drain())
             is_final = True
             self._deliver(self._stream.finish(resumable=bool(self._keeper), repeat=repeat))
@@ -58,7 +57,8 @@ class Run:
         except (MemoryError, OutputError, BrokenPipeError) as error:
             # Files can be read again for the reports that were lost; what came through a pipe cannot.
             none_lost = self._feed.at_checkpoint and (is_final or self._delivered == self._stream.number)
-            if self._keeper and ((isinstance(error, MemoryError) and none_lost) or not self._can_read_again()):
+            only_files = all(map(can_be_read_again, self._feed.paths))
+            if self._keeper and ((isinstance(error, MemoryError) and none_lost) or not only_files):
                 self._salvage()
             raise
         self._save()
@@ -76,10 +76,10 @@ class Run:
             if self._signals.stop:
                 return
             if self._signals.take_report_request():
-                self._feed_all(self._feed.release())
+                self._take_held_groups()
                 self._deliver(stream.report())
             self._deliver(stream.pause() if event is Mark.IDLE else stream.tick())
-            self._display.update(idle=event is Mark.IDLE)
+            self._display.update()
             if self._memory and not self._memory.leaves_room_for(stream.window.footprint()):
                 self._deliver(stream.drain())
                 raise MemoryError(f"--max-memory is reached with {len(stream.window):,} transactions in the window")
@@ -87,8 +87,8 @@ class Run:
                 self._deliver(stream.drain())
                 self._save()
 
-    def _feed_all(self, batches: Iterator[Batch]) -> None:
-        for batch in batches:
+    def _take_held_groups(self) -> None:
+        for batch in self._feed.release():
             self._deliver(self._stream.feed(batch))
 
     def _deliver(self, bursts: Iterable[Burst], may_stop: bool = False) -> bool:
@@ -100,9 +100,6 @@ class Run:
             if may_stop and self._signals.stop:
                 return False
         return True
-
-    def _can_read_again(self) -> bool:
-        return all(path != STDIN and (not os.path.exists(path) or is_regular(path)) for path in self._feed.paths)
 
     def _salvage(self) -> None:
         """No more reports can be given, so take in the rest of the block without them, and save."""

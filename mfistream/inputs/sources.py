@@ -31,6 +31,11 @@ def is_regular(path: str) -> bool:
         return stat.S_ISREG(os.stat(0 if path == STDIN else path).st_mode)
 
 
+def can_be_read_again(path: str) -> bool:
+    """Whether this names a file on disk, or may come to."""
+    return path != STDIN and (os.path.isfile(path) or not os.path.exists(path))
+
+
 @contextmanager
 def reading(path: str) -> Iterator[None]:
     """Turn whatever the system or a decompressor raises into one plain line."""

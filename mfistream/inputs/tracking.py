@@ -15,7 +15,7 @@ from mfistream.inputs.feed import Feed, Mark
 from mfistream.inputs.place import Place, signature
 from mfistream.inputs.rotation import File, is_copy, match, survey
 from mfistream.inputs.settings import InputSettings
-from mfistream.inputs.sources import PATIENCE, STDIN, Source, is_regular
+from mfistream.inputs.sources import PATIENCE, Source, can_be_read_again, is_regular
 
 _MOST_FORGOTTEN = 200
 
@@ -114,7 +114,7 @@ class TrackingFeed(Feed):
         yield from self._let_go(set(found.values()), families)
         for path, family in families.items():
             self._take_note(path, family, found)
-        order = [path for path in dict.fromkeys(self.paths) if path in families or not _is_file(path)]
+        order = [path for path in dict.fromkeys(self.paths) if path in families or not can_be_read_again(path)]
         for path in order:
             moves_on = self._complete or (not self._follow and path != order[-1])
             for file in families.get(path, ()):
@@ -130,7 +130,7 @@ class TrackingFeed(Feed):
 
     def _survey(self) -> dict[str, list[File]]:
         """Each log's files. A given file that is a rotation of another belongs to that one, and no file to two."""
-        logs = {os.path.abspath(path): path for path in self.paths if _is_file(path)}
+        logs = {os.path.abspath(path): path for path in self.paths if can_be_read_again(path)}
         families = survey(list(logs.values()))
         rotated = {os.path.abspath(file.path) for family in families.values() for file in family if file.age}
         families = {path: families[path] for log, path in logs.items() if log not in rotated}
@@ -205,8 +205,3 @@ class TrackingFeed(Feed):
             place.detach()
             raise _ChangedError
         return super().push(place, chunk, last)
-
-
-def _is_file(path: str) -> bool:
-    """Whether this names a file on disk, or may come to: only those can be read again."""
-    return path != STDIN and (os.path.isfile(path) or not os.path.exists(path))

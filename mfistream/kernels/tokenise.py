@@ -62,8 +62,9 @@ class Tokeniser:
         """The fields' edges, each transaction's offset among the fields, and its line number."""
         if length >= len(self.edges):
             self.edges = zeros("i", length + length // 8 + 1)
-        if count_lines(text) >= len(self.line_ends):
-            self.line_ends = zeros("i", 2 * count_lines(text))
+        expected: Index = count_lines(text)
+        if expected >= len(self.line_ends):
+            self.line_ends = zeros("i", 2 * expected)
         with nogil:
             lines = find_edges(text, length, self.edges, self.line_ends)
         offsets, numbers = zeros("i", lines + 1), zeros("q", lines)

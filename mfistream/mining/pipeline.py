@@ -46,9 +46,10 @@ class Pipeline:
                 yield from self.drain()
                 yield [mine(snapshot, self._query, Workers(self._threads), number, prepared)]
                 continue
-            workers = Workers(self._threads)
+            threads = self._threads
             if self._jobs or slides.reports > 1:
-                workers = Workers(self._threads // self._at_once if occurrences >= _WORTH_SPLITTING_TOO else 1)
+                threads = threads // self._at_once if occurrences >= _WORTH_SPLITTING_TOO else 1
+            workers = Workers(threads)
             self._jobs.append(
                 _Job(self._executor().submit(mine, snapshot, self._query, workers, number, prepared), workers)
             )
