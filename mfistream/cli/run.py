@@ -82,6 +82,7 @@ class Run:
             self._display.update()
             if self._memory and not self._memory.leaves_room_for(stream.window.footprint()):
                 self._deliver(stream.drain())
+                self._save()
                 raise MemoryError(f"--max-memory is reached with {len(stream.window):,} transactions in the window")
             if self._keeper and self._keeper.is_due():
                 self._deliver(stream.drain())

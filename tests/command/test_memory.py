@@ -22,6 +22,12 @@ def test_reaching_the_bound_is_a_clear_error_with_the_state_saved():
     assert (report["size"], report["itemsets"]) == (1_500_000, [])
 
 
+def test_the_state_is_saved_at_the_bound_when_the_latest_changes_printed_nothing():
+    write_distinct(1_500_000)
+    assert "--max-memory" in error_of("mine data --min-count 2 --every 50K --changes --max-memory 70M --state state")
+    assert 50_000 < mfistream.load("state").total < 1_500_000
+
+
 def test_a_search_that_outgrows_the_bound_saves_the_state_too():
     assert "out of memory" in error_of(
         "mine --min-count 1 --sort count --max-memory 70M --state state", " ".join("abcdefghijklmnopqrstuvw")
