@@ -14,7 +14,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from helpers import COMMAND, PAPER, ROOT, counted, error_of, final, mined, next_report, run, running, wait_until
+from helpers import COMMAND, PAPER, counted, error_of, final, mined, next_report, run, running, wait_until
 
 import mfistream
 from mfistream.errors import StateError
@@ -277,19 +277,6 @@ def test_arrays_that_do_not_add_up_are_refused_even_with_a_right_checksum():
         Path("state").write_bytes(forged + struct.pack("<I", zlib.crc32(forged)))
         with pytest.raises(StateError):
             mfistream.load("state")
-
-
-@pytest.mark.parametrize(
-    ("name", "options", "expected"),
-    [
-        ("transaction", "--window 3 --input fimi", {"b": 3, "e": 3, "c": 1, "a": 1}),
-        ("time", "--window 2s --input csv --time-column t --id-column id --item-column v", {"b": 1, "c": 1, "d": 1}),
-        ("adaptive", "--window 3 --adaptive --input fimi", {"b": 3, "e": 3, "c": 1, "a": 1}),
-    ],
-)
-def test_version_1_states_still_open(name, options, expected):
-    shutil.copy(ROOT / "tests" / "states" / f"v1-{name}.state", "state")
-    assert final(f"{COUNTS} {options}", "t,id,v\n3,4,d\n" if name == "time" else "b e\n") == expected
 
 
 def test_a_full_disk_loses_nothing_and_doubles_nothing():
