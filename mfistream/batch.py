@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from array import array
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from mfistream.kernels.buffers import PADDING
+
+LONG_AGO = -(2**62)
 
 
 class Names(NamedTuple):
@@ -49,19 +51,29 @@ class Transactions(NamedTuple):
 
 
 class Batch(NamedTuple):
-    """What a reader hands on: transactions, each with its line number and, if known, its epoch second."""
+    """What a reader hands on: transactions, each with its line number and, if known, its epoch second.
+
+    Records that gave no transaction still move time. If there were any, `watermarks` has the newest of their times
+    before each transaction and at the end, and `began` is the time of the first record of all.
+    """
 
     transactions: Transactions
     times: memoryview | None = None
     lines: memoryview | None = None
     source: str = "input"
+    watermarks: memoryview | None = None
+    began: int | None = None
 
-    @classmethod
-    def of(cls, transactions: Transactions, times: array[int], lines: array[int], source: str) -> Batch:
-        """`times` and `lines` are empty where the input has no times."""
-        if not times:
-            return cls(transactions, source=source)
-        return cls(transactions, memoryview(times), memoryview(lines), source)
+    @property
+    def is_empty(self) -> bool:
+        return not self.transactions.size and self.watermarks is None
+
+    @property
+    def first_time(self) -> int:
+        return self.times_or(0)[0] if self.began is None else self.began
+
+    def watermark_at(self, row: int) -> int:
+        return LONG_AGO if self.watermarks is None else self.watermarks[row]
 
     def place_of(self, row: int) -> str:
         return f"{self.source}, line {self.lines[row]}" if self.lines else self.source
@@ -71,4 +83,19 @@ class Batch(NamedTuple):
 
     def between(self, start: int, stop: int) -> Batch:
         times, lines = (None if column is None else column[start:stop] for column in (self.times, self.lines))
-        return Batch(self.transactions.between(start, stop), times, lines, self.source)
+        watermarks = None if self.watermarks is None else self.watermarks[start : stop + 1]
+        return Batch(self.transactions.between(start, stop), times, lines, self.source, watermarks, self.began)
+
+    def time_of(self, row: int) -> Batch:
+        """A batch with no transaction, which moves time as that row would have."""
+        nothing = self.between(row, row)
+        return nothing._replace(watermarks=self.times[row : row + 1], began=self.times[row]) if self.times else nothing
+
+    def without(self, rows: Iterable[int]) -> Iterator[Batch]:
+        """The batch in parts. Of each of these rows, which rise, only its time is left."""
+        start = 0
+        for row in rows:
+            yield self.between(start, row)
+            yield self.time_of(row)
+            start = row + 1
+        yield self.between(start, self.transactions.size)

@@ -1,8 +1,14 @@
 """Every error that mfistream raises on purpose. Each message names the place, the cause and the remedy."""
 
+from typing import Any
+
 
 class MfistreamError(Exception):
     """The base of all of mfistream's errors."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Python would call the constructor with the finished message, which is not what every subclass takes.
+        return type(self).__new__, (type(self), *self.args), vars(self)
 
 
 class SettingError(MfistreamError, ValueError):
@@ -10,7 +16,11 @@ class SettingError(MfistreamError, ValueError):
 
 
 class InputError(MfistreamError):
-    """Input cannot be read."""
+    """Input cannot be read. If a `line` is given, those before it have been read, and a later run can start at it."""
+
+    def __init__(self, message: str, line: int | None = None) -> None:
+        super().__init__(message)
+        self.line = line
 
 
 class MisreadError(InputError):
@@ -18,11 +28,10 @@ class MisreadError(InputError):
 
 
 class BadLineError(InputError):
-    """One line is at fault; the lines before it have been read."""
+    """One line is at fault."""
 
     def __init__(self, source: str, line: int, cause: str) -> None:
-        super().__init__(f"{source}, line {line}: {cause}; mend the line, or pass over it with --on-error skip")
-        self.line = line
+        super().__init__(f"{source}, line {line}: {cause}; mend the line, or pass over it with --on-error skip", line)
 
 
 class OutputError(MfistreamError):

@@ -10,16 +10,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import BinaryIO
 
+from mfistream.compression import split_compression
 from mfistream.errors import OutputError, SettingError
-
-_COMPRESSORS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
-
-
-def split_compression(path: str) -> tuple[str, str | None]:
-    """The name without a compressor's extension, and that compressor's module."""
-    stem, extension = os.path.splitext(path)
-    compressor = _COMPRESSORS.get(extension.lower())
-    return (stem if compressor else path), compressor
 
 
 def is_special(path: str) -> bool:
@@ -29,7 +21,7 @@ def is_special(path: str) -> bool:
 
 def require_plain(path: str) -> None:
     if split_compression(path)[1]:
-        raise SettingError(f"output is not compressed: in place of -o {path}, pipe it through gzip, bzip2 or xz")
+        raise SettingError(f"output is not compressed: in place of -o {path}, pipe it through gzip, bzip2, xz or zstd")
 
 
 def widen_pipe(descriptor: int) -> None:

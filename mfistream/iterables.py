@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 from array import array
-from collections.abc import Callable, Iterable, Iterator, Sized
-from contextlib import closing
+from collections.abc import Iterable, Iterator, Sized
 from datetime import timedelta
 from itertools import chain
 from typing import Any
 
 from mfistream.batch import Batch
-from mfistream.kernels.collect import Collector, encode_item
+from mfistream.kernels.collect import Collector, name_of_value
 from mfistream.mining.query import Query
 from mfistream.mining.reports import AnyReport
-from mfistream.schedule.base import Schedule
 from mfistream.stream import Stream
+from mfistream.windows.rows import as_rows
 from mfistream.windows.window import PENDING_ITEMS, Window
 
 _NOTHING: Any = object()
@@ -42,25 +41,33 @@ def reports(
     2 4 7
     """
     stream = Stream(window, query, every=every, **options)
-
-    def run() -> Iterator[AnyReport]:
-        with closing(stream):
-            for batch in _in_batches(
-                transactions, stream.schedule, stream.moment_of if stream.uses_time else None, timed
-            ):
-                yield from chain.from_iterable(stream.pause() if batch is None else stream.feed(batch))
-            yield from chain.from_iterable(stream.finish())
-
-    return run()
+    return _reports(_in_batches(as_rows(transactions), stream, timed), stream)
 
 
-def _in_batches(
-    transactions: Iterable[Any], schedule: Schedule, moment_of: Callable[[Any], int] | None, timed: bool
-) -> Iterator[Batch | None]:
-    """Batches, none of which holds back a report that is due.
+def _reports(batches: Iterator[Batch | None], stream: Stream) -> Iterator[AnyReport]:
+    """The window stands at each report as it is yielded, although more may have been read and mined."""
+    window = stream.window
+    try:
+        for batch in batches:
+            for report in chain.from_iterable(stream.pause() if batch is None else stream.feed(batch)):
+                window.admit(min(window.staged, max(0, report.window.last - window.total)))
+                total = window.total
+                yield report
+                if window.total != total:
+                    raise RuntimeError("the window was added to while `reports` was sliding it")
+        yield from chain.from_iterable(stream.finish())
+    except GeneratorExit:
+        window.unstage()
+        raise
+    except BaseException:
+        window.settle()  # what the source has given cannot be asked for again
+        raise
+    finally:
+        stream.close()
 
-    `moment_of` is given where time matters: it reads a timed transaction's time, or the clock for None.
-    """
+
+def _in_batches(transactions: Iterable[Any], stream: Stream, timed: bool) -> Iterator[Batch | None]:
+    """Batches, none of which holds back a report that is due. What came before an error is handed on first."""
     remaining = iter(transactions)
     first: Any = next(remaining, _NOTHING)
     if first is _NOTHING:
@@ -68,17 +75,29 @@ def _in_batches(
     if first is None or isinstance(first, Batch):
         yield from chain([first], remaining)
         return
-    may_block = not isinstance(transactions, Sized)
-    collector, times = Collector(encode_item, True), array("q")
-    count, until = schedule.patience()
-    everything: Iterable[Any] = chain([first], remaining)
-    for transaction in everything:
-        time, items = transaction if timed else (None, transaction)
-        if moment_of:
-            times.append(moment_of(time))
-        held = collector.add(items)
-        if held > PENDING_ITEMS or (may_block and (len(collector) >= count or (times and times[-1] >= until))):
-            yield Batch(collector.take(), memoryview(times) if moment_of else None)
-            times = array("q")
-            count, until = schedule.patience()
-    yield Batch(collector.take(), memoryview(times) if moment_of else None)
+    may_block, uses_time = not isinstance(transactions, Sized), stream.uses_time
+    collector, times = Collector(name_of_value, True), array("q")
+
+    def gathered() -> Batch:
+        moments = memoryview(times[: len(collector)])
+        del times[:]
+        return Batch(collector.take(), moments if uses_time else None)
+
+    count, until = stream.schedule.patience()
+    try:
+        everything: Iterable[Any] = chain([first], remaining)
+        for transaction in everything:
+            time, items = transaction if timed else (None, transaction)
+            if uses_time:
+                times.append(stream.moment_of(time))
+            held = collector.add(items)
+            if held > PENDING_ITEMS or (may_block and (len(collector) >= count or (times and times[-1] >= until))):
+                yield gathered()
+                count, until = stream.schedule.patience()
+    except Exception:
+        yield gathered()
+        raise
+    except KeyboardInterrupt:
+        stream.window.feed(gathered())
+        raise
+    yield gathered()

@@ -61,6 +61,8 @@ def parse_share(share: Share) -> Fraction:
     return simplest if isinstance(share, float) and float(simplest) == share else written
 
 
-def require_whole(name: str, value: object, least: int = 1) -> None:
+def require_whole(name: str, value: object, least: int = 1) -> int:
+    """The value as a plain `int`, also if it is one of NumPy's."""
     if not hasattr(value, "__index__") or not least <= value.__index__() <= _LARGEST_COUNT:
         raise SettingError(f"{name} must be a whole number from {least}, not {value!r}")
+    return int(value.__index__())

@@ -10,6 +10,7 @@ from typing import Any
 
 from mfistream.errors import StateError
 from mfistream.inputs.feed import Feed
+from mfistream.inputs.settings import InputSettings
 from mfistream.inputs.tracking import TrackingFeed
 from mfistream.mining.records import Records
 from mfistream.state import State, read_state, write_state
@@ -17,6 +18,8 @@ from mfistream.stream import Stream
 
 _SECONDS_BETWEEN_SAVES = 10.0
 _LARGEST_SHARE_OF_TIME = 0.05
+# Messages advise these in the middle of a file, so a state that was saved without one must take it.
+_SETTLE_DOUBTS = ("encoding", "separator", "time_format", "fill_down")
 _WINDOW_OPTIONS = {"size": "window", "length": "window", "min_size": "min_window", "max_size": "max_window"}
 
 
@@ -47,7 +50,7 @@ class Keeper:
         """Call this only at one of the feed's marks, with every report that was due written."""
         started, stream = time.monotonic(), self._stream
         run = {
-            "input": self._feed.context.settings.meaning(),
+            "input": self._feed.settings.meaning(),
             "stream": stream.progress(),
             "feed": self._feed.progress(),
         }
@@ -65,7 +68,7 @@ class Keeper:
             raise StateError(self._refusal(f"holds {_kind(saved)}, not {_kind(wanted)}"))
         self._compare(saved["settings"], wanted["settings"])
         if state.run:
-            self._compare(state.run["input"], self._feed.context.settings.meaning())
+            self._compare(*_unconfirmed(state.run, self._feed))
         window.resume(state.window)
         self._baseline = state.baseline
         if self._stream.changes and state.baseline:
@@ -84,6 +87,18 @@ class Keeper:
 
     def _refusal(self, difference: str) -> str:
         return f"{self._path} {difference}, and is left as it is; use the same settings, or another state file"
+
+
+def _unconfirmed(run: dict[str, Any], feed: Feed) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The saved input settings and those wanted now, less those that only spell out what was assumed before."""
+    saved, wanted = dict(run["input"]), feed.settings.meaning()
+    formats = {cursor["reading"]["format"] for cursor in run["feed"]["cursors"] if cursor["reading"]}
+    if set(feed.formats.values()) <= (formats if saved["input"] == "fimi" else {saved["input"]}):
+        del saved["input"]
+    defaults = InputSettings().meaning()
+    return {
+        name: value for name, value in saved.items() if name not in _SETTLE_DOUBTS or value != defaults[name]
+    }, wanted
 
 
 def _kind(description: dict[str, Any]) -> str:
@@ -106,7 +121,9 @@ def _lock(path: str) -> int:
         raise StateError(f"{path}: {error.strerror}; give --state a file in a folder that you can write to") from None
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except OSError:
+    except OSError as error:
         os.close(descriptor)
-        raise StateError(f"{path} is locked by another run; wait for that to end, or stop it") from None
+        if isinstance(error, BlockingIOError):
+            raise StateError(f"{path} is locked by another run; wait for that to end, or stop it") from None
+        raise StateError(f"{path} cannot be locked ({error.strerror}); give --state a file on a local disk") from None
     return descriptor

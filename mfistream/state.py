@@ -18,12 +18,13 @@ from mfistream.kernels.buffers import PADDING, zeros
 from mfistream.kernels.offsets import empty_rows, lengths_of, longest_span, to_offsets
 from mfistream.kernels.packing import are_sets, join_records, pack, split_records, unpack, width_for
 from mfistream.mining.records import Records
+from mfistream.version1 import upgraded_run
 from mfistream.windows.adaptive import AdaptiveWindow
 from mfistream.windows.time import TimeWindow
 from mfistream.windows.transaction import TransactionWindow
 from mfistream.windows.window import SavedWindow, Window
 
-VERSION = 1
+VERSION = 2
 
 _MAGIC = b"mfistream state\n"
 _PREFACE = struct.Struct("<16sIQ")
@@ -39,10 +40,13 @@ class State(NamedTuple):
     window: SavedWindow
     run: dict[str, Any] | None = None
     baseline: Records | None = None
+    version: int = VERSION
 
     def new_window(self) -> Window:
         description = self.window.description
         window = _WINDOWS[description["kind"]](**description["settings"])
+        if isinstance(window, AdaptiveWindow):  # a run that resumes one brings its own controller
+            window.controller.target = description.get("target", window.controller.target)
         window.resume(self.window)
         return window
 
@@ -123,9 +127,10 @@ def _parse(content: memoryview, name: str) -> State:
         body, checksum = content[: -_CHECKSUM.size], _CHECKSUM.unpack(content[-_CHECKSUM.size :])[0]
         if zlib.crc32(body) != checksum:
             raise damaged
-        if version != VERSION:
+        if not 1 <= version <= VERSION:
             raise StateError(f"{name} has format version {version}, which needs a newer mfistream; upgrade to read it")
-        return _decode(body[_PREFACE.size :], header_bytes)
+        state = _decode(body[_PREFACE.size :], header_bytes)._replace(version=version)
+        return state._replace(run=upgraded_run(state.run)) if version == 1 and state.run else state
     except StateError:
         raise
     except (struct.error, ValueError, LookupError, TypeError, OverflowError, RecursionError, MfistreamError):

@@ -14,12 +14,13 @@ from mfistream.duration import Duration, time_zone
 from mfistream.errors import SettingError
 from mfistream.mining.pipeline import Burst, Pipeline
 from mfistream.mining.query import Query
-from mfistream.mining.workers import Workers
+from mfistream.mining.workers import Workers, give_up_if_overdue
 from mfistream.schedule import schedule_for
-from mfistream.schedule.disorder import refuse_unsorted
+from mfistream.schedule.disorder import Backwards, refuse_unsorted
 from mfistream.snapshot import Extent, Slides
 from mfistream.windows.adaptive import AdaptiveWindow
 from mfistream.windows.time import Time, TimeWindow, moment_of
+from mfistream.windows.transaction import TransactionWindow
 from mfistream.windows.window import Window
 
 if TYPE_CHECKING:
@@ -53,10 +54,12 @@ class Stream:
         must_be_sorted: bool = False,
         threads: int | None = None,
         overlap: bool = False,
-        clock: Callable[[], float] = time.time,
+        clock: Callable[[], float] | None = None,
         notify: Callable[[str], None] = warn,
     ) -> None:
         self.window, self.query = window, query
+        clock = clock or (window.clock if isinstance(window, TimeWindow) else time.time)
+        self._backwards = Backwards(window.size) if isinstance(window, TransactionWindow) and window.size else None
         too_old = refuse_unsorted if must_be_sorted else self._notice_too_old
         self.schedule = schedule_for(
             window, every, partial=partial, lateness=lateness, timezone=timezone, too_old=too_old
@@ -85,17 +88,21 @@ class Stream:
 
     def feed(self, batch: Batch) -> Iterator[Burst]:
         """Slide the window over a batch."""
-        if not batch.transactions.size:
+        if batch.is_empty:
             return
+        if self._backwards:
+            self._backwards.watch(batch)
         self._last_arrival = self._clock()
         if self.uses_time:
             self._by_arrival = batch.times is None
             times = batch.times_or(max(math.floor(self._last_arrival), self._newest_time or 0))
-            batch, self._newest_time = batch._replace(times=times), times[-1]
+            batch, self._newest_time = batch._replace(times=times), max([*times[-1:], batch.watermark_at(-1)])
         self.has_dropped_input = True
         self.window.stage(batch)
         self.has_dropped_input = False
         yield from self._report(self.schedule.advance(batch))
+        if batch.watermarks is not None:
+            yield from self._report(self.schedule.pass_over(batch))
 
     def tick(self) -> Iterator[Burst]:
         """Let time pass, where it follows the clock."""
@@ -174,10 +181,23 @@ class Stream:
 
     def _report(self, due: Iterable[Slides], wait: bool = False) -> Iterator[Burst]:
         for slides in due:
+            give_up_if_overdue()
             first_number = self.number + 1
             self.number += slides.reports
             self._reported = slides.extent_at(slides.reports - 1)
-            yield from self._reporter.submit(slides, first_number, wait)
+            yield from self._submit(slides, first_number, wait)
+
+    def _submit(self, slides: Slides, first_number: int, wait: bool) -> Iterator[Burst]:
+        """An adaptive window that cannot be mined within the memory that there is reports on a smaller one."""
+        while True:
+            try:
+                yield from self._reporter.submit(slides, first_number, wait)
+                return
+            except MemoryError:
+                if not (isinstance(self.window, AdaptiveWindow) and self.window.give_way()):
+                    raise
+            slides = Slides(self.window.snapshot())
+            self._reported = slides.first.extent
 
     def _notice_too_old(self, complaint: str) -> None:
         if not self._has_noticed:

@@ -5,14 +5,16 @@ from __future__ import annotations
 import json
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import pairwise, product
 from pathlib import Path
 from typing import IO, Any
 
 from scripts.benchmarks.measure import COMMAND
+from scripts.rotations import MODES, rotate_beside_a_writer
 
 _LINES_A_WRITE = 100_000
 
@@ -69,7 +71,19 @@ def require(holds: bool, failure: str) -> None:
         sys.exit(f"soak: {failure}")
 
 
+def rotations(total: int) -> None:
+    each = -(-total // (2 * len(MODES)))
+    for mode, follow in product(MODES, (True, False)):
+        with tempfile.TemporaryDirectory() as folder:
+            lines, kills, faults = rotate_beside_a_writer(Path(folder), mode, each, follow)
+        way = "followed" if follow else "in repeated runs"
+        print(f"logrotate, {mode}, {way}: {each} rotations, {kills} kills, {lines:,} lines")
+        require(not faults, "; ".join(faults))
+
+
 def main() -> None:
+    rotations(1000)
+
     peaks = peaks_over_distinct_items("--window 100K --min-count 2 --every 1M", 50_000_000)
     early = peaks[len(peaks) // 10]
     print(f"50M transactions that never repeat an item: peak {early:.0f} MB after 5M, {peaks[-1]:.0f} MB at the end")

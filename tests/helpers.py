@@ -9,6 +9,7 @@ import time
 from contextlib import contextmanager
 from itertools import pairwise
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import strategies as st
@@ -16,7 +17,6 @@ from hypothesis import strategies as st
 from mfistream import kernels
 from mfistream.batch import Batch
 from mfistream.inputs.feed import Feed
-from mfistream.inputs.place import Place
 from mfistream.inputs.settings import InputSettings
 
 ROOT = Path(__file__).parent.parent
@@ -109,15 +109,18 @@ def as_lists(batches):
     return found
 
 
-def parse(content, cuts=(), merge=True, notices=None, **settings):
-    """The transactions in `content` when it arrives cut at those places."""
+def parse(content, cuts=(), **options):
+    return as_lists(batches_of(content, cuts, **options))
+
+
+def batches_of(content, cuts=(), merge=True, notices=None, **settings):
+    """The batches of `content` when it arrives through a pipe, cut at those places."""
     content = content.encode() if isinstance(content, str) else content
     feed = Feed(["-"], InputSettings(**settings), merge=merge, notify=([] if notices is None else notices).append)
-    place, events = Place("-", feed.formats["-"], feed.context), []
     bounds = sorted({0, len(content), *(cut % (len(content) + 1) for cut in cuts)})
-    for start, stop in pairwise(bounds):
-        events += feed.push(place, content[start:stop])
-    return as_lists([*events, *feed.complete(place), *feed.close_group()])
+    pipe, chunks = SimpleNamespace(regular=False, position=0, waited=0), (content[a:b] for a, b in pairwise(bounds))
+    events = [*feed.read(feed.new_reading("-"), pipe, chunks, complete=True), *feed.close_group()]
+    return [event for event in events if isinstance(event, Batch)]
 
 
 ITEMS = ["a", "b", "c", "2", "10", "007", "é"]
@@ -138,3 +141,8 @@ def queries(draw, top=True):
     if top and draw(st.integers(0, 3)) == 0:
         query["top"] = draw(st.integers(1, 12))
     return query
+
+
+def append(text, name="log"):
+    with open(name, "ab") as file:
+        file.write(text.encode() if isinstance(text, str) else text)

@@ -58,7 +58,8 @@ def _status() -> int:
         return Status.BAD_USAGE if isinstance(error, SettingError) else Status.FAILED
     except MemoryError as error:
         cause = f" ({error})" if str(error) else ""
-        say(f"out of memory{cause}; try a higher threshold, a smaller --window, or --adaptive and --min-window")
+        smaller = "a lower --min-window" if "--adaptive" in sys.argv else "a smaller --window, or --adaptive"
+        say(f"out of memory{cause}; try a higher threshold or --max-memory, or {smaller}")
         return Status.FAILED
     except KeyboardInterrupt:
         return Status.INTERRUPTED

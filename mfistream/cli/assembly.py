@@ -15,10 +15,11 @@ from mfistream.cli.signals import Signals
 from mfistream.duration import Duration, is_duration
 from mfistream.errors import SettingError
 from mfistream.files import is_special
-from mfistream.inputs.feed import Feed, Reach
-from mfistream.inputs.naming import as_read
+from mfistream.inputs.feed import Feed
+from mfistream.inputs.files.sources import STDIN, can_be_read_again, is_regular
 from mfistream.inputs.settings import InputSettings
-from mfistream.inputs.sources import STDIN, is_regular
+from mfistream.inputs.shaping.naming import as_read
+from mfistream.inputs.shaping.shaper import Reach
 from mfistream.mining.query import Query, RuleQuery
 from mfistream.mining.workers import usable_cores
 from mfistream.outputs.destinations import destination_for
@@ -79,6 +80,8 @@ def assemble_and_run(options: Options, signals: Signals) -> int:
             keeper = stack.enter_context(closing(Keeper(options.state, stream, feed)))
         destination = destination_for(options.output, options.append, writer, durable=bool(keeper))
         stack.enter_context(closing(destination))
+        if keeper:
+            stream.number = destination.join(options.state, stream.number, all(map(can_be_read_again, options.files)))
         stack.enter_context(closing(display))
         display.watch(feed, stream)
         run = Run(feed, stream, destination, display, signals, keeper, None if options.adaptive else memory)

@@ -1,4 +1,4 @@
-"""`--live`: the window's top itemsets, redrawn in place."""
+"""`--live`: the window's top itemsets or rules, redrawn in place."""
 
 from __future__ import annotations
 
@@ -13,17 +13,18 @@ from rich.table import Table
 from rich.text import Text
 
 from mfistream.cli.display import Display
-from mfistream.cli.drawing import brief, itemset, percent, sparkline
+from mfistream.cli.drawing import brief, percent, sides, sparkline
 from mfistream.cli.messages import in_option_words
 from mfistream.inputs.feed import Feed
 from mfistream.items import Item, printable
-from mfistream.mining.mine import mine_itemsets
+from mfistream.mining.mine import mine
 from mfistream.mining.pipeline import Burst
+from mfistream.mining.reports import Report, RuleReport
 from mfistream.mining.workers import Workers
 from mfistream.outputs.destinations import Destination
 from mfistream.stream import Stream
 
-Itemset = tuple[Item, ...]
+Row = tuple[tuple[Item, ...], ...]  # an itemset, or the two sides of a rule
 
 _SHORTEST_PAUSE = 0.25
 _SHARE_OF_TIME = 0.04
@@ -46,10 +47,10 @@ class Dashboard(Display):
         self._live = Live(
             console=self._console, auto_refresh=False, transient=True, redirect_stdout=False, redirect_stderr=False
         )
-        self._counts: dict[Itemset, int] = {}
-        self._history: dict[Itemset, deque[float | None]] = {}
-        self._entered: deque[Itemset] = deque(maxlen=_RECENT)
-        self._left: deque[Itemset] = deque(maxlen=_RECENT)
+        self._counts: dict[Row, int] = {}
+        self._history: dict[Row, deque[float | None]] = {}
+        self._entered: deque[Row] = deque(maxlen=_RECENT)
+        self._left: deque[Row] = deque(maxlen=_RECENT)
         self._sampled: tuple[int, int] | None = None
         self._size = 0
         self._rates = deque([(self.started, 0)], maxlen=8)
@@ -93,9 +94,19 @@ class Dashboard(Display):
         if self._sampled == (snapshot.extent.last, snapshot.extent.size):
             return
         self._sampled, self._size = (snapshot.extent.last, snapshot.extent.size), snapshot.extent.size
-        rows = min(self.stream.query.top or 100, max(1, self._console.height - _OTHER_LINES))
-        query = replace(self.stream.query, top=rows, rules=None, sort=None, algorithm="search", max_itemsets=0)
-        counts = dict(mine_itemsets(snapshot, query, Workers(1)))
+        rows = min(
+            self.stream.query.top or 100,
+            self.stream.query.max_itemsets or 100,
+            max(1, self._console.height - _OTHER_LINES),
+        )
+        report = mine(
+            snapshot, replace(self.stream.query, top=rows, sort=None, algorithm="search"), Workers(1), 1, None
+        )
+        counts: dict[Row, int] = {}
+        if isinstance(report, RuleReport) and not report.withheld:
+            counts = {(rule.antecedent, rule.consequent): rule.count for rule in report}
+        elif isinstance(report, Report) and not report.withheld:
+            counts = {(items,): count for items, count in report}
         if self._counts:
             self._entered.extendleft(reversed([items for items in counts if items not in self._counts]))
             self._left.extendleft(reversed([items for items in self._counts if items not in counts]))
@@ -118,16 +129,16 @@ class Dashboard(Display):
         table.add_column("Count", justify="right", no_wrap=True)
         table.add_column("Support", justify="right", no_wrap=True)
         table.add_column("Trend", no_wrap=True, style="cyan")
-        table.add_column("Itemset", no_wrap=True, overflow="ellipsis", ratio=1)
+        table.add_column("Rule" if self.stream.query.rules else "Itemset", no_wrap=True, overflow="ellipsis", ratio=1)
         for items, count in self._counts.items():
             table.add_row(
                 f"{count:,}",
                 percent(count / self._size),
                 sparkline(list(self._history[items])[-trend:]),
-                itemset(items),
+                sides(*items),
             )
-        moves = [Text.assemble(("+ entered ", "green"), itemset(items)) for items in self._entered]
-        moves += [Text.assemble(("- left    ", "red"), itemset(items)) for items in self._left]
+        moves = [Text.assemble(("+ entered ", "green"), sides(*items)) for items in self._entered]
+        moves += [Text.assemble(("- left    ", "red"), sides(*items)) for items in self._left]
         lines = [Text.assemble(("mfistream", "bold"), status), *moves]
         for line in lines:
             line.truncate(self._console.width, overflow="ellipsis")

@@ -60,17 +60,16 @@ class Display:
 
     def sum_up(self) -> None:
         self.close()
-        context = self.feed.context
         if waiting := self.feed.waiting():
             self.advise(waiting)
-        if context.settings.where and self.feed.bytes_read and not self.stream.window.total:
+        if self.feed.settings.where and self.feed.bytes_read and not self.stream.window.total:
             self.advise("no record passed --where; text must match in full and in letter case, unless --ignore-case")
         query = self.stream.query
         for name in (*query.required_names, *(query.rules.consequent_names if query.rules else ())):
             if not self._has_results and len(self.stream.window) and not self.stream.window.count(name.decode()):
                 self.advise(f"no transaction in the window holds {name.decode()!r}")
-        if context.skipped:
-            self.warn(f"skipped {_count(context.skipped, 'bad line')}; the first was {context.first_skipped}")
+        if skipped := self.feed.bad_lines.summary():
+            self.warn(skipped)
         if late := getattr(self.stream.window, "late", 0):
             self.warn(f"late={late}: so many came after a report that they belonged in; --lateness makes reports wait")
         if self._withheld > 1:

@@ -48,3 +48,8 @@ def itemset(items: Iterable[Item]) -> Text:
 
 def _unambiguous(item: str) -> str:
     return f'"{printable(item)}"' if "," in item else printable(item)
+
+
+def sides(*itemsets: Iterable[Item]) -> Text:
+    """An itemset, or the two of a rule."""
+    return Text.assemble((" → ", "bold cyan")).join(map(itemset, itemsets))

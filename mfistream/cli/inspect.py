@@ -25,7 +25,11 @@ _TOP_ITEMS = 5
         *section(
             "Questions (in place of the summary)",
             option(
-                "--bits", type=ITEM, multiple=True, help="Print an item's bit-sequence, the oldest transaction first."
+                "--bits",
+                type=ITEM,
+                metavar="'A B'",
+                multiple=True,
+                help="Print an itemset's bit-sequence, the oldest transaction first.",
             ),
             option(
                 "--count",
@@ -45,7 +49,7 @@ Examples:
 def inspect(path: str, bits: tuple[str, ...], itemsets: tuple[str, ...]) -> None:
     """Show what a saved window holds."""
     from mfistream.files import write_all, writing
-    from mfistream.inputs.naming import as_read
+    from mfistream.inputs.shaping.naming import as_read
     from mfistream.state import read_state
 
     state = read_state(path)
@@ -56,8 +60,12 @@ def inspect(path: str, bits: tuple[str, ...], itemsets: tuple[str, ...]) -> None
     def find(item: str) -> Item:
         return known.get(item, known.get(as_read(item, ignore_case), item))
 
-    lines = [window.bits(find(item)).to01() for item in bits]
-    lines += [str(window.count(*map(find, _split(text)))) for text in itemsets]
+    def itemset(text: str) -> list[Item]:
+        return list(map(find, _split(text)))
+
+    # A text that is one item's whole name needs no quotes.
+    lines = [window.bits(*([find(text)] if find(text) in known.values() else itemset(text))).to01() for text in bits]
+    lines += [str(window.count(*itemset(text))) for text in itemsets]
     with writing("stdout"):
         for line in lines or (f"{label:<14}{value}" for label, value in _summary(state, window)):
             write_all(1, f"{printable(line)}\n".encode())
@@ -67,18 +75,17 @@ def _split(text: str) -> list[str]:
     words = shlex.shlex(text, posix=True)
     words.whitespace_split, words.quotes, words.commenters = True, '"', ""
     try:
-        return list(words)
+        return list(words) or [text]
     except ValueError as error:
-        raise click.BadParameter(f"{error}.", param_hint="--count") from None
+        raise click.BadParameter(f"{error}.") from None
 
 
 def _summary(state: State, window: Window) -> Iterator[tuple[str, Any]]:
     from mfistream.outputs.writer import further_fields
-    from mfistream.state import VERSION
 
     extent, items, description = window.snapshot().extent, window.items(), state.window.description
     settings = " ".join(f"{name}={value}" for name, value in description["settings"].items() if value is not None)
-    yield "format", f"version {VERSION}"
+    yield "format", f"version {state.version}"
     yield "window", f"{description['kind']} {settings or '(landmark)'}"
     yield "transactions", f"{extent.size:,} (first={extent.first} last={extent.last})"
     yield from (("in force" if name == "window" else name, value) for name, value in further_fields(extent).items())
@@ -93,7 +100,9 @@ def _summary(state: State, window: Window) -> Iterator[tuple[str, Any]]:
         yield "baseline", f"{state.baseline.size:,} itemsets"
     if state.run:
         yield "reports", state.run["stream"]["number"]
-        for place in (place for place in state.run["feed"]["places"] if not place["ignored"]):
-            lines = place["lines"]
+        for cursor in (
+            cursor for cursor in state.run["feed"]["cursors"] if cursor["reading"] and not cursor["ignored"]
+        ):
+            lines = cursor["reading"]["lines"]
             waiting = ", and part of a line waits" if lines["waiting"] else ""
-            yield "input", f"{place['path']}: {lines['line'] - 1:,} lines, {lines['offset']:,} bytes{waiting}"
+            yield "input", f"{cursor['path']}: {lines['line'] - 1:,} lines, {lines['offset']:,} bytes{waiting}"

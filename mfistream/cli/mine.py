@@ -89,14 +89,24 @@ _RECORDS = section(
         "--id-column", type=NAMES, default=(), metavar="A[,B]", help="The rows that share this id are one transaction."
     ),
     option("--item-column", metavar="COLUMN", help="The column that holds the item, or the array of items."),
-    option("--item-separator", metavar="TEXT", help="Split that column into items at this."),
+    option(
+        "--item-separator",
+        metavar="TEXT",
+        help="Split that column, or a basket's cells, at this; none keeps them whole.",
+    ),
     option("--columns", type=NAMES, default=(), help="Make items like A=value of these columns, or of all with '*'."),
-    option("--one-hot", is_flag=True, help="Items are the names of the columns that hold a true value."),
+    option("--one-hot", is_flag=True, help="Items are the names of the columns that hold a true value or a quantity."),
     option(
         "--where",
         multiple=True,
         metavar="CONDITION",
         help="Keep matching records, like 'Quantity>0'; = != < <= > >=. Repeatable.",
+    ),
+    option(
+        "--fill-down",
+        type=NAMES,
+        default=(),
+        help="Columns of --where that only the first row of an id fills; 0 for none.  [by the file]",
     ),
     option("--separator", metavar="CHARACTER", help="Between cells.  [comma, semicolon, tab or bar]"),
     option("--header/--no-header", default=None, help="Whether the first row names the columns."),
@@ -161,12 +171,12 @@ Examples:
 
 \b
 Exit status: 0 done, 1 bad input, state or output, 2 bad usage, 3 a report was withheld,
-130 SIGINT, 141 the reader has gone, 143 SIGTERM.""",
+129 SIGHUP, 130 SIGINT, 141 the reader has gone, 143 SIGTERM.""",
 )
 def mine(**options: Any) -> int:
     """Print the frequent itemsets of FILES, or of stdin.
 
-    Files may be compressed (.gz, .bz2, .xz). Every report is exact for the window that it names.
+    Files may be compressed (.gz, .bz2, .xz, .zst). Every report is exact for the window that it names.
     """
     signals = Signals()  # before the imports, so that an early signal is not fatal
     gc.disable()  # importing makes no garbage, only objects that every later collection would walk again

@@ -5,10 +5,11 @@ from __future__ import annotations
 import os
 import threading
 import time
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from mfistream.cli.display import Display
-from mfistream.inputs.sources import STDIN
+from mfistream.inputs.files.sources import STDIN
 from mfistream.mining.pipeline import Burst
 from mfistream.outputs.destinations import Destination
 from mfistream.windows.transaction import TransactionWindow
@@ -62,7 +63,8 @@ class Progress(Display):
             self._erase()
 
     def restore_terminal(self) -> None:
-        os.write(2, _ERASE_LINE.encode())
+        with suppress(OSError):  # the terminal may have hung up
+            os.write(2, _ERASE_LINE.encode())
 
     def _erase(self) -> None:
         if self._is_drawn:
@@ -84,7 +86,8 @@ class Progress(Display):
             with self._terminal:
                 if self._closed.is_set():
                     return
-                os.write(2, (_ERASE_LINE + capture.get()).encode())
+                with suppress(OSError):
+                    os.write(2, (_ERASE_LINE + capture.get()).encode())
                 self._is_drawn = True
             self._closed.wait(_REDRAW_EVERY)
 

@@ -12,8 +12,9 @@ from mfistream.cli.signals import Signals
 from mfistream.cli.status import Status
 from mfistream.errors import InputError, OutputError
 from mfistream.inputs.feed import Feed, Mark
-from mfistream.inputs.sources import can_be_read_again
+from mfistream.inputs.files.sources import can_be_read_again
 from mfistream.mining.pipeline import Burst
+from mfistream.mining.workers import CalledOffError, give_up_if_overdue
 from mfistream.outputs.destinations import Destination
 from mfistream.stream import Stream
 
@@ -47,6 +48,7 @@ class Run:
             self._take_held_groups()
             self._deliver(self._stream.drain())
             is_final = True
+            self._signals.allow_final_report()
             self._deliver(self._stream.finish(resumable=bool(self._keeper), repeat=repeat))
             self._display.deliver_held(self._destination)
         except InputError:
@@ -54,13 +56,16 @@ class Run:
             if self._feed.at_checkpoint:
                 self._save()
             raise
-        except (MemoryError, OutputError, BrokenPipeError) as error:
+        except (MemoryError, CalledOffError, OutputError, BrokenPipeError) as error:
             # Files can be read again for the reports that were lost; what came through a pipe cannot.
             none_lost = self._feed.at_checkpoint and (is_final or self._delivered == self._stream.number)
             only_files = all(map(can_be_read_again, self._feed.paths))
-            if self._keeper and ((isinstance(error, MemoryError) and none_lost) or not only_files):
+            if self._keeper and ((isinstance(error, MemoryError | CalledOffError) and none_lost) or not only_files):
                 self._salvage()
-            raise
+            if not (isinstance(error, CalledOffError) and self._signals.stop):
+                raise
+            self._display.warn("stopped in the middle of a report, which is left out")
+            return self._signals.stop
         self._save()
         self._display.sum_up()
         return self._signals.stop or (Status.WITHHELD if self._withheld else Status.DONE)
@@ -98,12 +103,14 @@ class Run:
             self._display.deliver(reports, self._destination)
             self._delivered = reports[-1].number
             self._withheld |= reports[-1].withheld is not None
+            give_up_if_overdue()
             if may_stop and self._signals.stop:
                 return False
         return True
 
     def _salvage(self) -> None:
         """No more reports can be given, so take in the rest of the block without them, and save."""
+        self._signals.allow_final_report()
         self._stream.skip_ahead(self._delivered)
         if self._stream.has_dropped_input:
             return
@@ -116,5 +123,6 @@ class Run:
 
     def _save(self) -> None:
         if self._keeper:
-            self._destination.sync()
+            self._destination.before_save(self._stream.number)
             self._keeper.save()
+            self._destination.after_save()

@@ -13,7 +13,7 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from mfistream.cli.drawing import bar, itemset, percent
+from mfistream.cli.drawing import bar, itemset, percent, sides
 from mfistream.mining.query import Query
 from mfistream.mining.reports import AnyReport, ChangeReport, Report, RuleReport
 from mfistream.mining.top import keep_top
@@ -31,7 +31,7 @@ class TableWriter(Writer):
         self._console = Console() if on_terminal else Console(file=io.StringIO(), width=120, force_terminal=False)
 
     def render(self, report: AnyReport, write: Write) -> None:
-        rows = min(_MOST_ROWS, self._query.top or _MOST_ROWS)
+        rows = _MOST_ROWS  # with --top, all that there are: twice as many if they are changes
         if self._on_terminal and not self._query.top:
             rows = max(3, self._console.height - _OTHER_LINES)
         with self._console.capture() as capture:
@@ -80,9 +80,11 @@ class TableWriter(Writer):
         shown = list(islice(report, rows))
         table, highest = self._table("Conf.", "Lift", "Rule"), max(rule.count for rule in shown)
         for rule in shown:
-            sides = Text.assemble(itemset(rule.antecedent), (" → ", "bold cyan"), itemset(rule.consequent))
             table.add_row(
-                *self._frequency(rule.count, highest, report), f"{rule.confidence:.0%}", f"{rule.lift:.2f}", sides
+                *self._frequency(rule.count, highest, report),
+                f"{rule.confidence:.0%}",
+                f"{rule.lift:.2f}",
+                sides(rule.antecedent, rule.consequent),
             )
         return table
 

@@ -7,18 +7,17 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from enum import Enum
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any
 from warnings import warn
 
 from mfistream.batch import Batch
-from mfistream.errors import BadLineError
-from mfistream.inputs.place import Place
-from mfistream.inputs.reader import Context, format_of
+from mfistream.errors import InputError
+from mfistream.inputs.files.sources import STDIN, Chunks, Source, can_be_read_again, display_name, is_regular
+from mfistream.inputs.formats.base import BadLines, format_of
+from mfistream.inputs.reading import Reading
 from mfistream.inputs.settings import InputSettings
-from mfistream.inputs.sources import STDIN, Source, display_name, is_regular
-
-if TYPE_CHECKING:
-    from mfistream.inputs.groups import Groups
+from mfistream.inputs.shaping.questions import DoubtError, Question
+from mfistream.inputs.shaping.shaper import Reach, Shaper
 
 
 class Mark(Enum):
@@ -26,13 +25,6 @@ class Mark(Enum):
 
     CHECKPOINT = "more input is at hand"
     IDLE = "no input is at hand"
-
-
-class Reach(NamedTuple):
-    """How long an id stays in the window: so many transactions, so many seconds, or with neither for ever."""
-
-    transactions: int | None = None
-    seconds: int | None = None
 
 
 class Feed:
@@ -52,14 +44,14 @@ class Feed:
         notify: Callable[[str], None] = warn,
         clock: Callable[[], float] = time.time,
     ) -> None:
-        self.paths = paths
+        self.paths, self.settings = paths, settings
         self.formats = {path: format_of(path, settings) for path in paths}
-        self.context = Context(settings, _groups(settings, reach, merge, clock), notify, clock)
-        if settings.time_column:
-            self.context.times  # noqa: B018  # a bad format is a usage error, to be raised before any input is read
+        self.shaper = Shaper(settings, reach or Reach(), merge, notify, clock)
+        self.bad_lines = BadLines(skip=settings.on_error == "skip")
         self.source: Source | None = None
         self.at_checkpoint = True
         self.bytes_read = 0
+        self._chunks: Chunks = iter(())  # the rest of the source
         self._waited = 0.0
 
     def __iter__(self) -> Iterator[Batch | Mark]:
@@ -67,7 +59,7 @@ class Feed:
             is_regular(path)  # a missing file stops the run before any is read
         for path in self.paths:
             with closing(Source(path)) as source:
-                yield from self.read(Place(path, self.formats[path], self.context), source, complete=True)
+                yield from self.read(self.new_reading(path), source, source.chunks(), complete=True)
         yield from self.close_group()
 
     @property
@@ -84,64 +76,90 @@ class Feed:
 
     def waiting(self) -> str | None:
         """What has been read but does not count yet, in words."""
-        groups = self.context.groups
+        groups = self.shaper.groups
         return "the last id's rows are left out, as more of them may have come" if groups and groups.is_open else None
 
-    def read(self, place: Place, source: Source, complete: bool) -> Iterator[Batch | Mark]:
+    def new_reading(self, path: str, input_format: str | None = None) -> Reading:
+        return Reading(display_name(path), input_format or self.formats[path], self.shaper, self.bad_lines)
+
+    def read(self, reading: Reading, source: Source, chunks: Chunks, complete: bool) -> Iterator[Batch | Mark]:
         """The rest of a source. If it is `complete`, a last line needs no newline."""
-        self.source, before = source, self.bytes_read
-        for chunk in source.chunks():
+        self.source, self._chunks, before = source, chunks, self.bytes_read
+        for chunk in chunks:
             if chunk is None:
                 yield Mark.IDLE
             else:
-                self.bytes_read = before + source.position if source.regular else self.bytes_read + len(chunk)
-                yield from self.push(place, chunk)
+                self.bytes_read = before + source.position
+                yield from self.push(reading, chunk)
         self._waited += source.waited
         self.source = None
         if complete:
-            yield from self.complete(place)
+            yield from self.complete(reading)
 
-    def complete(self, place: Place) -> Iterator[Batch | Mark]:
-        yield from self.push(place, b"", last=True)
-        if self.context.groups:
-            self.context.groups.file_has_ended = True
+    def complete(self, reading: Reading) -> Iterator[Batch | Mark]:
+        yield from self.push(reading, b"", last=True)
+        if self.shaper.groups:
+            self.shaper.groups.file_has_ended = True
 
-    def push(self, place: Place, chunk: bytes, last: bool = False) -> Iterator[Batch | Mark]:
-        self.at_checkpoint = False
-        try:
-            yield from place.push(chunk, last)
-            if last:
-                place.reader.check()
-        except BadLineError:
-            self.at_checkpoint = True
-            raise
+    def push(self, reading: Reading, chunk: bytes, last: bool = False) -> Iterator[Batch | Mark]:
+        while True:
+            self.at_checkpoint = False
+            try:
+                yield from reading.push(chunk, last)
+                if last:
+                    reading.reader.check()
+                break
+            except DoubtError as doubt:
+                question = doubt.question
+            except InputError as error:
+                self.at_checkpoint = error.line is not None
+                raise
+            taken: list[bytes] = []
+            yield from self._look_ahead(question, reading, taken)
+            chunk = b"".join(taken)
         self.at_checkpoint = True
         yield Mark.CHECKPOINT
 
     def close_group(self) -> Iterator[Batch]:
-        if self.context.groups:
-            self.context.groups.close()
+        if self.shaper.groups:
+            self.shaper.groups.close()
             yield from self.release()
 
     def release(self) -> Iterator[Batch]:
         """The transactions held back for merging, which a report now needs."""
-        if self.context.groups:
-            yield from map(self.context.named, self.context.groups.release(display_name(self.paths[-1])))
+        if self.shaper.groups:
+            batches = self.shaper.groups.release(display_name(self.paths[-1]))
+            yield from (self.shaper.naming.apply(batch) for batch in batches if not batch.is_empty)
 
+    def _look_ahead(self, question: Question, reading: Reading, taken: list[bytes]) -> Iterator[Mark]:
+        from mfistream.inputs.scouting import at_hand, scout
 
-def _groups(settings: InputSettings, reach: Reach | None, merge: bool, clock: Callable[[], float]) -> Groups | None:
-    if not settings.id_column:
-        return None
-    from mfistream.inputs.groups import Groups
+        source = self.source
+        is_file = bool(source and source.regular)
+        ahead = source.chunks(reading.lines.offset) if source and is_file else at_hand(self._chunks, taken)
+        for _ in scout(question, self.shaper, reading, ahead, self._files_after(reading.reader.source)):
+            if not taken:
+                self.at_checkpoint = True
+                yield Mark.CHECKPOINT
 
-    return Groups(reach or Reach(), merge, settings.keep_empty, clock)
+    def _files_after(self, name: str) -> Iterator[tuple[str, Chunks]]:
+        names = list(map(display_name, self.paths))
+        for path in filter(can_be_read_again, self.paths[names.index(name) + 1 if name in names else 0 :]):
+            with closing(Source(path)) as source:
+                yield self.formats[path], source.chunks()
 
 
 def read(*paths: str | os.PathLike[str], **settings: Any) -> Iterator[Batch]:
     """The transactions in files, in batches for `Window.feed` or `reports`.
 
     `settings` are the command's input options, as `InputSettings` lists them. Rows that share an id are one
-    transaction wherever they lie.
+    transaction wherever they lie. With `on_error="skip"`, a warning at the end says how many lines were skipped.
     """
     feed = Feed([os.fspath(path) for path in paths], InputSettings(**settings), merge=True)
-    return (event for event in feed if isinstance(event, Batch))
+
+    def batches() -> Iterator[Batch]:
+        yield from (event for event in feed if isinstance(event, Batch))
+        if skipped := feed.bad_lines.summary():
+            warn(skipped, stacklevel=2)
+
+    return batches()

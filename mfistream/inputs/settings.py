@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import codecs
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
 from mfistream.duration import time_zone
 from mfistream.errors import SettingError
 
-_LISTS = ("skip_columns", "id_column", "columns", "where", "exclude")
-_FOR_RECORDS = ("id_column", "item_column", "item_separator", "columns", "where")
+_LISTS = ("skip_columns", "id_column", "columns", "fill_down", "where", "exclude")
+_SINGLE_COLUMNS = ("item_column", "time_column")
+_FOR_RECORDS = ("id_column", "item_column", "item_separator", "columns", "where", "fill_down")
 _FOR_CSV = ("separator", "header", "skip_columns", "one_hot")
 
 
@@ -37,13 +38,17 @@ class InputSettings:
     ignore_case: bool = False
     keep_empty: bool = False
     on_error: Literal["stop", "skip"] = "stop"
+    fill_down: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         for name in _LISTS:
             value = getattr(self, name)
-            if isinstance(value, str):
-                value = value.split(",") if "column" in name else [value]
+            if not isinstance(value, Iterable) or isinstance(value, str):
+                value = [value] if name in ("where", "exclude") else str(value).split(",")
             object.__setattr__(self, name, tuple(map(str, value)))
+        for name in _SINGLE_COLUMNS:
+            if (value := getattr(self, name)) is not None and not isinstance(value, str):
+                object.__setattr__(self, name, ",".join(map(str, value)) if isinstance(value, Iterable) else str(value))
         if self.separator in ("\\t", "tab"):
             object.__setattr__(self, "separator", "\t")
         try:
@@ -60,17 +65,17 @@ class InputSettings:
             raise SettingError(f"`separator` is one character, or 'tab', not {self.separator!r}")
         if sum(map(bool, (self.item_column, self.columns, self.one_hot))) > 1:
             raise SettingError("give only one of `item_column`, `columns` and `one_hot`")
-        for given, needed in (
-            ("id_column", "item_column"),
-            ("item_separator", "item_column"),
-            ("time_format", "time_column"),
-        ):
+        for given, needed in (("id_column", "item_column"), ("fill_down", "id_column"), ("fill_down", "where")):
             if getattr(self, given) and not getattr(self, needed):
                 raise SettingError(f"`{given}` needs `{needed}`")
+        if self.time_format and not (self.time_column or self.where):
+            raise SettingError("`time_format` needs `time_column`, or a date in `where`")
+        if self.item_separator and (self.columns or self.one_hot):
+            raise SettingError("`item_separator` splits an `item_column` or the cells of a basket")
         if self.item_separator == "":
             raise SettingError("`item_separator` cannot be empty")
-        if self.header is False and (self.one_hot or self.columns):
-            raise SettingError("`one_hot` and `columns` name their items from the header: drop `no_header`")
+        if self.header is False and self.one_hot:
+            raise SettingError("`one_hot` names its items from the header: drop `no_header`")
         if self.on_error not in ("stop", "skip"):
             raise SettingError(f"`on_error` is stop or skip, not {self.on_error!r}")
 
@@ -85,6 +90,10 @@ class InputSettings:
         return bool(self.item_column or self.columns or self.one_hot)
 
     @property
+    def between_items(self) -> str | None:
+        return None if self.item_separator == "none" else self.item_separator
+
+    @property
     def time_columns(self) -> list[str]:
         return [name.strip() for name in self.time_column.split(",")] if self.time_column else []
 
@@ -94,4 +103,5 @@ class InputSettings:
         del settings["on_error"]
         # Confirming what was assumed changes nothing, so a doubt can be settled without losing a state.
         skipped = [column for column in self.skip_columns if column != "0"]
-        return settings | {"input": self.input or "fimi", "header": self.header or None, "skip_columns": skipped}
+        confirmed = {"header": self.header or None, "skip_columns": skipped, "item_separator": self.between_items}
+        return settings | confirmed | {"input": self.input or "fimi"}

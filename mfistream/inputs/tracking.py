@@ -1,4 +1,4 @@
-"""A feed that remembers its place in each file, for `--state` and `--follow`."""
+"""A feed that keeps a cursor in each file, for `--state` and `--follow`."""
 
 from __future__ import annotations
 
@@ -6,28 +6,28 @@ import os
 import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from typing import Any
 
 from mfistream.batch import Batch
+from mfistream.compression import split_compression
 from mfistream.errors import InputError
 from mfistream.inputs.feed import Feed, Mark
-from mfistream.inputs.place import Place, signature
-from mfistream.inputs.rotation import File, is_copy, match, survey
+from mfistream.inputs.files.cursors import Cursor
+from mfistream.inputs.files.family import Plan
+from mfistream.inputs.files.names import logs_among
+from mfistream.inputs.files.rotation import Rotation
+from mfistream.inputs.files.sources import PATIENCE, Source, can_be_read_again, is_regular
+from mfistream.inputs.files.survey import ChangedError, File
+from mfistream.inputs.files.trail import Trail
+from mfistream.inputs.reading import Reading
 from mfistream.inputs.settings import InputSettings
-from mfistream.inputs.sources import PATIENCE, Source, can_be_read_again, is_regular
-
-_MOST_FORGOTTEN = 200
-
-
-class _ChangedError(Exception):
-    """A file was rotated or truncated between being recognised and being read."""
 
 
 class TrackingFeed(Feed):
     """Reads only what is new in each file, through rotation and truncation.
 
-    Each round pairs the files on disk with the places known, and then reads the rest of each, oldest first.
+    Each round pairs the files on disk with the cursors, and then reads the rest of each, oldest first.
     The last line of the last file waits for its newline, and its last group for another id, unless the files
     are `complete`. With `follow`, the rounds never end.
     """
@@ -44,22 +44,25 @@ class TrackingFeed(Feed):
     ) -> None:
         super().__init__(paths, settings, **options)
         self._follow, self._complete, self._warn = follow, complete, warn
-        self._places: list[Place] = []
-        self._known_logs: list[str] = []  # the names that have been looked at before
-        self._open: Place | None = None  # the place last read in, where a line or a group may be waiting
+        self._given = {os.path.abspath(path): path for path in paths}
+        self._rotation = Rotation()
+        self._open: Cursor | None = None  # the cursor last read at, where a line or a group may be waiting
+        self._reading: Reading | None = None  # its reading; the other cursors keep only their progress
+        self._trail: Trail | None = None  # while its file is open
         self._pipes_read: set[str] = set()
         self._caught_up = False
         self._pause = PATIENCE
 
     def __iter__(self) -> Iterator[Batch | Mark]:
-        for path in self.paths:
-            if not self._follow and os.path.abspath(path) not in self._known_logs:
-                is_regular(path)  # a missing file stops the run before any is read
+        for log in logs_among(list(self._given)):
+            if not self._follow and log not in self._rotation.homes:
+                is_regular(self._given[log])  # a missing file stops the run before any is read
         while True:
             try:
                 yield from self._read_round()
-            except _ChangedError:
+            except ChangedError:
                 self.source = None
+                yield Mark.CHECKPOINT
                 continue
             self._caught_up = True
             if not self._follow or self._pipes_read >= set(self.paths):
@@ -76,132 +79,140 @@ class TrackingFeed(Feed):
         return 0 if self._follow else super().total_bytes()
 
     def waiting(self) -> str | None:
-        groups = self.context.groups
-        if self._caught_up and self._open and (self._open.lines.waiting.strip() or (groups and groups.is_open)):
-            what = "line has no newline" if self._open.lines.waiting.strip() else "transaction may get more rows"
+        groups = self.shaper.groups
+        has_half_line = bool(self._reading and self._reading.lines.waiting.strip())
+        if self._caught_up and self._reading and (has_half_line or (groups and groups.is_open)):
+            what = "line has no newline" if has_half_line else "transaction may get more rows"
             remedy = "" if self._follow else "; --complete counts it now"
-            return f"{self._open.reader.source}: the last {what}, so it waits{remedy}"
+            return f"{self._reading.reader.source}: the last {what}, so it waits{remedy}"
         return None
 
     def progress(self) -> dict[str, Any]:
-        gone = [place for place in self._places if place is not self._open and not os.path.exists(place.path)]
-        forgotten = set(gone[:-_MOST_FORGOTTEN])
-        places = [place for place in self._places if place not in forgotten]
-        in_use = {*(place.log for place in places), *self._known_logs[-_MOST_FORGOTTEN - len(self.paths) :]}
-        return {
-            "places": [place.progress() for place in places],
-            "logs": [log for log in self._known_logs if log in in_use],
-            "open": places.index(self._open) if self._open in places else None,
-            "times": self.context.times.progress() if self.context.settings.time_column else None,
-            "groups": self.context.groups and self.context.groups.progress(),
-        }
+        self._note_progress()
+        files, cursors = self._rotation.progress(), self._rotation.cursors
+        return {**files, **self.shaper.progress(), "open": cursors.index(self._open) if self._open in cursors else None}
 
     def resume(self, progress: dict[str, Any]) -> None:
-        self._places = [Place.resumed(place, self.context) for place in progress["places"]]
-        self._known_logs = progress["logs"]
-        self._open = None if progress["open"] is None else self._places[progress["open"]]
-        if progress["times"]:
-            self.context.times.resume(progress["times"])
-        if self.context.groups:
-            self.context.groups.resume(progress["groups"])
+        self._rotation.resume(progress)
+        self.shaper.resume(progress)
+        if progress["open"] is not None:
+            self._turn_to(self._rotation.cursors[progress["open"]])
 
     def _read_round(self) -> Iterator[Batch | Mark]:
         started = time.thread_time()
-        families = self._survey()
+        plan = self._rotation.plan([log for log, path in self._given.items() if can_be_read_again(path)])
         self._pause = min(1.0, max(PATIENCE, 50 * (time.thread_time() - started)))  # a crowded folder is slow to list
-        files = [file for family in families.values() for file in family]
-        found = match([place for place in self._places if place.lines.offset], files)
-        yield from self._let_go(set(found.values()), families)
-        for path, family in families.items():
-            self._take_note(path, family, found)
-        order = [path for path in dict.fromkeys(self.paths) if path in families or not can_be_read_again(path)]
-        for path in order:
-            moves_on = self._complete or (not self._follow and path != order[-1])
-            for file in families.get(path, ()):
-                if (place := found.get(file.path)) and not place.is_ignored:
-                    yield from self._read_rest(place, file, complete=moves_on or not file.is_current)
-            if path not in families and path not in self._pipes_read:
+        for file, (offset, line) in plan.edited.items():
+            self._go_on_after_edit(file, plan.pairs[file], offset, line)
+        yield from self._let_go(plan)
+        order = [(log, path) for log, path in self._given.items() if log in plan.reads or not can_be_read_again(path)]
+        for log, path in order:
+            moves_on = self._complete or (not self._follow and path != order[-1][1])
+            for file in plan.reads.get(log, ()):
+                yield from self._read_rest(plan.pairs[file], file, complete=moves_on or not file.is_current)
+            if log not in plan.reads and path not in self._pipes_read:
                 self._pipes_read.add(path)
                 with closing(Source(path)) as source:
-                    yield from self.read(Place(path, self.formats[path], self.context), source, complete=True)
-        if self.context.groups and self.context.groups.file_has_ended:
+                    yield from self.read(self.new_reading(path), source, source.chunks(), complete=True)
+        if self.shaper.groups and self.shaper.groups.file_has_ended:
             yield from self.close_group()
             yield Mark.CHECKPOINT
 
-    def _survey(self) -> dict[str, list[File]]:
-        """Each log's files. A given file that is a rotation of another belongs to that one, and no file to two."""
-        logs = {os.path.abspath(path): path for path in self.paths if can_be_read_again(path)}
-        families = survey(list(logs.values()))
-        rotated = {os.path.abspath(file.path) for family in families.values() for file in family if file.age}
-        families = {path: families[path] for log, path in logs.items() if log not in rotated}
-        claimed = rotated | set(logs)
-        return {
-            path: [file for file in family if file.age or file.is_current or os.path.abspath(file.path) not in claimed]
-            for path, family in families.items()
-        }
+    def _go_on_after_edit(self, file: File, cursor: Cursor, offset: int, line: int) -> None:
+        lines = self._turn_to(cursor).lines
+        lines.offset, lines.line = offset, line - lines.waiting.count(b"\n")
+        cursor.fingerprint = file.fingerprint(offset)
+        self._warn(f"{self._name_of(cursor)} was edited after it was read; its earlier lines stay counted as they were")
 
-    def _let_go(self, found: set[Place], families: dict[str, list[File]]) -> Iterator[Batch | Mark]:
-        """Deal with the places that have no file in this round. What waits in them will not be added to."""
-        logs = {os.path.abspath(path): family for path, family in families.items()}
-        for place in [place for place in self._places if place not in found]:
-            if place.log in logs and not any(file.is_current for file in logs[place.log]) and place.is_current:
-                continue  # it may only be out of sight for a moment
-            if place is self._open or place.lines.waiting:
-                yield from self.complete(place)
-                self._open = None if place is self._open else self._open
-            if place.log in logs:
-                self._places.remove(place)
-                if place.is_current and place.lines.offset:
-                    self._warn(
-                        f"{place.path} was replaced or truncated, and what it held before is not beside it: "
-                        f"there may be a gap after its line {place.lines.line - 1:,}"
-                    )
-
-    def _take_note(self, path: str, family: list[File], found: dict[str, Place]) -> None:
-        """Give each file a place. Rotated files from before our time, and copies of the log, are ignored."""
-        log, given = os.path.abspath(path), set(map(os.path.abspath, self.paths)) if len(family) > 1 else set()
-        is_known = log in self._known_logs
-        continuing = family[-1] if family and family[-1].is_current and family[-1].path in found else None
-        for file in family:
-            place, is_given = found.get(file.path), file.is_current or os.path.abspath(file.path) in given
-            is_new = not place or (place.is_ignored and is_given)
-            if is_new and (file.age or is_given):
-                if place:
-                    self._places.remove(place)
-                place = found[file.path] = Place(
-                    file.path, self.formats.get(file.path, self.formats[path]), self.context
+    def _let_go(self, plan: Plan) -> Iterator[Batch | Mark]:
+        """Deal with the cursors that have no file to read in this round. What waits at them will not be added to."""
+        for cursor in plan.lost:
+            if cursor.is_current and cursor.fingerprint.length:
+                last_line = self._turn_to(cursor).lines.line - 1
+                self._warn(
+                    f"{self._name_of(cursor)} was replaced or truncated, and what it held before is not near it: there "
+                    f"may be a gap after its line {last_line:,}. If it was moved, name it too"
                 )
-                self._places.append(place)
-                place.lines.may_start_with_hole = is_known
-                if not (is_known or is_given) or (continuing and is_copy(file, continuing)):
-                    with suppress(InputError), closing(Source(file.path)) as source:
-                        place.ignore(source)
-            if place:
-                place.path, place.log = os.path.abspath(file.path), log
-        if not is_known:
-            self._known_logs.append(log)
+        paired = set(plan.pairs.values())
+        for cursor in [cursor for cursor in self._rotation.cursors if cursor not in paired]:
+            if cursor.is_lost or cursor.log not in plan.reads:
+                yield from self._finish(cursor)
 
-    def _read_rest(self, place: Place, file: File, complete: bool) -> Iterator[Batch | Mark]:
-        if place.read_through != file.signature:
-            if not os.path.exists(file.path):
-                raise _ChangedError
-            with closing(Source(file.path)) as source:
-                if source.status.st_ino != file.signature[0] or not place.is_start_of(source):
-                    raise _ChangedError
-                place.attach(source)
-                self._open = place
-                yield from self.read(place, source, complete or source.compressed)
-                if not self._caught_up:
-                    self.at_checkpoint = False
-                    place.reader.check()
-                    self.at_checkpoint = True
-                place.read_through = signature(source.status)
-        elif complete and (place.lines.waiting or (place is self._open and not self._caught_up)):
-            yield from self.complete(place)
-        place.detach()
+    def _finish(self, cursor: Cursor) -> Iterator[Batch | Mark]:
+        groups = self.shaper.groups
+        if cursor is not self._open:
+            is_waiting = bool(cursor.reading and cursor.reading["lines"]["waiting"])
+        else:
+            is_waiting = bool(
+                self._turn_to(cursor).lines.waiting or (groups and groups.is_open and not self._caught_up)
+            )
+        if is_waiting:
+            yield from self.complete(self._turn_to(cursor))
 
-    def push(self, place: Place, chunk: bytes, last: bool = False) -> Iterator[Batch | Mark]:
-        if self.source and not place.still_ends_in(self.source):
-            place.detach()
-            raise _ChangedError
-        return super().push(place, chunk, last)
+    def _read_rest(self, cursor: Cursor, file: File, complete: bool) -> Iterator[Batch | Mark]:
+        known = cursor.fingerprint
+        if not cursor.is_read_through and (file.is_current or not file.stops_short_of(known)):
+            with file.opened() as source:
+                trail = Trail(file, source, known.length)
+                if trail.fingerprint()[:3] != known[:3]:
+                    raise ChangedError
+                yield from self._follow_trail(cursor, file, source, trail)
+            if complete and not file.is_current and self._turn_to(cursor).lines.waiting:
+                file.wait_until_settled()
+        cursor.is_read_through = True
+        if complete or split_compression(file.path)[1]:
+            try:
+                yield from self._finish(cursor)
+            except InputError as error:
+                with file.opened() as source:
+                    self._go_back(cursor, file, source, error)
+                raise
+
+    def _follow_trail(self, cursor: Cursor, file: File, source: Source, trail: Trail) -> Iterator[Batch | Mark]:
+        reading, self._trail = self._turn_to(cursor), trail
+        try:
+            yield from self.read(reading, source, trail.chunks(), complete=False)
+        except InputError as error:
+            self._go_back(cursor, file, source, error)
+            raise
+        finally:
+            self._note_progress()
+            self._trail = None
+        if not self._caught_up:
+            self.at_checkpoint = False
+            reading.reader.check()
+            self.at_checkpoint = True
+
+    def _go_back(self, cursor: Cursor, file: File, source: Source, error: InputError) -> None:
+        """Stand just before a bad line, so that the next run finds it as it has been mended."""
+        if error.line:
+            lines = self._turn_to(cursor).lines
+            lines.rewind()
+            self._trail, cursor.is_read_through = None, False
+            cursor.fingerprint = Trail(file, source, lines.offset).fingerprint()
+
+    def _turn_to(self, cursor: Cursor) -> Reading:
+        if cursor is not self._open or not self._reading:
+            self._note_progress()
+            input_format = cursor.reading["format"] if cursor.reading else self._format_of(cursor)
+            self._open, self._reading = cursor, self.new_reading(cursor.path, input_format)
+            if cursor.reading:
+                self._reading.resume(cursor.reading)
+        self._reading.reader.source = self._name_of(cursor)
+        return self._reading
+
+    def _note_progress(self) -> None:
+        if self._open and self._reading:
+            self._open.reading = self._reading.progress()
+            if self._trail:
+                self._open.fingerprint = self._trail.fingerprint()
+
+    def _format_of(self, cursor: Cursor) -> str:
+        """That of the log: `sales.csv.1` does not tell its own."""
+        return self.formats[self._given[cursor.log]]
+
+    def _name_of(self, cursor: Cursor) -> str:
+        given = self._given.get(cursor.log)
+        return self._given.get(cursor.path) or (
+            os.path.relpath(cursor.path) if given and not os.path.isabs(given) else cursor.path
+        )

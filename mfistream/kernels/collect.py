@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from cython import Py_ssize_t as Index, bint, int as Int
-from cython import ccall, cclass, cfunc, declare, exceptval, final
+from cython import ccall, cclass, cfunc, declare, exceptval, final, inline
 
 from mfistream.batch import Batch, Names, Transactions
 from mfistream.errors import InputError
@@ -15,6 +15,8 @@ from mfistream.kernels.buffers import grown, zeros
 
 NAME_WEIGHT = declare(Index, 8)
 LONGEST = declare(Index, MAX_ITEM_BYTES)
+MISSING = ("nan", "<NA>", "NaT")
+NO_MORE = object()  # JSON's null is a record, so None cannot mark the end
 
 
 @ccall
@@ -25,16 +27,37 @@ def encode_item(item: Any) -> bytes:
     elif type(item) is int or (hasattr(item, "__index__") and not isinstance(item, bool)):
         name = str(int(item)).encode() + INTEGER_MARK
     else:
-        raise TypeError(f"an item is a str or an int, not {item!r}")
+        raise TypeError(f"an item is a str or an int, not {item!r}; convert it with str() or int()")
     if not 0 < len(name) <= LONGEST:
         raise InputError(f"an item holds 1 to {LONGEST:,} bytes, not {len(name):,}")
     return name
 
 
+@cfunc
+def require_items(items: object) -> None:
+    """Refuse what can be iterated, but not to give its items. The paper's "acd" is three of them."""
+    if type(items) is dict or type(items) is Batch:
+        raise TypeError("a transaction is an iterable of items: not a dict, and a batch goes to `feed`")
+    if isinstance(items, str) and items and not items.isalnum():
+        raise InputError(
+            f"the transaction {items[:40]!r} is one text, whose letters would be the items; split it first"
+        )
+
+
+def name_of_value(value: Any) -> bytes:
+    """As `encode_item`, but what pandas pads a short row with is no item."""
+    if type(value) is not str and (value is None or str(value) in MISSING) and not isinstance(value, str):
+        return b""
+    return encode_item(value)
+
+
 @final
 @cclass
 class Collector:
-    """Gathers transactions until `take`. `name_of` sees each distinct value once; an empty name is no item."""
+    """Gathers transactions until `take`.
+
+    `name_of` sees each distinct value once, and gives its name or a list of names. An empty name is no item.
+    """
 
     name_of = declare(object, visibility="public")
     keep_empty: bint
@@ -45,7 +68,7 @@ class Collector:
     size: Index
     used: Index
 
-    def __init__(self, name_of: Callable[[Any], bytes], keep_empty: bint) -> None:
+    def __init__(self, name_of: Callable[[Any], bytes | list[bytes]], keep_empty: bint) -> None:
         self.name_of = name_of
         self.keep_empty = keep_empty
         self.clear()
@@ -57,8 +80,9 @@ class Collector:
     @exceptval(-1)
     def add(self, items: Iterable[Any]) -> Index:
         """Add one transaction, whole or not at all. Return how much is held, in the room that an id takes."""
-        if type(items) is not list and (type(items) is dict or type(items) is Batch):
-            raise TypeError("a transaction is an iterable of items: not a dict, and a batch goes to `feed`")
+        if type(items) is not list:
+            require_items(items)
+        self.used = self.offsets[self.size]  # an interrupt may have left a part of the last one
         self.extend(items)
         if self.keep_empty or self.used > self.offsets[self.size]:
             self.close()
@@ -71,19 +95,21 @@ class Collector:
         for item in items:
             # Only these types are remembered: 1.0 and True equal 1 as keys, but are not the same item.
             known = self.known.get(item) if type(item) is str or type(item) is int else None
-            found: Index = self.learn(item) if known is None else known
-            if used == len(self.ids):
-                self.ids = grown(self.ids, 0)
-            self.ids[used] = found
-            used += found >= 0
+            if known is None:
+                known = self.learn(item)
+            if type(known) is list:
+                for member in known:
+                    used = self.put(used, member)
+            else:
+                used = self.put(used, known)
         self.used = used
 
     @ccall
     def close(self) -> None:
         if self.size + 1 == len(self.offsets):
             self.offsets = grown(self.offsets, 0)
+        self.offsets[self.size + 1] = self.used
         self.size += 1
-        self.offsets[self.size] = self.used
 
     @property
     def open_size(self) -> int:
@@ -102,17 +128,20 @@ class Collector:
     def extend_while(
         self, records: Iterable[Any], key_of: Callable[[Any], object], key: object, items_of: Callable[[Any], Any]
     ) -> Any:
-        """Extend the open transaction by the records that have this key; return the first that has not, or None."""
+        """Extend the open transaction by the records that have this key; return the first that has not, or NO_MORE."""
         for record in records:
             if key_of(record) != key:
                 return record
             self.extend(items_of(record))
-        return None
+        return NO_MORE
+
+    def closed(self) -> Transactions:
+        return Transactions(Names.of(self.names), memoryview(self.ids), memoryview(self.offsets)[: self.size + 1])
 
     def take(self) -> Transactions:
         """The closed transactions. The open one stays."""
         still_open = self.open_names()
-        taken = Transactions(Names.of(self.names), memoryview(self.ids), memoryview(self.offsets)[: self.size + 1])
+        taken = self.closed()
         self.clear()
         self.ids = grown(self.ids, len(still_open))
         self.names = still_open
@@ -122,15 +151,28 @@ class Collector:
         return taken
 
     @cfunc
-    def learn(self, item: object) -> Index:
-        name = self.name_of(item)
-        found: Index = -1
-        if name:
-            found = len(self.names)
-            self.names.append(name)
+    @inline
+    @exceptval(-1)
+    def put(self, used: Index, item: Index) -> Index:
+        if used == len(self.ids):
+            self.ids = grown(self.ids, 0)
+        self.ids[used] = item
+        return used + (item >= 0)
+
+    @cfunc
+    def learn(self, item: object) -> Any:
+        named = self.name_of(item)
+        found = [self.number(name) for name in named] if type(named) is list else self.number(named)
         if type(item) is str or type(item) is int:
             self.known[item] = found
         return found
+
+    @cfunc
+    def number(self, name: bytes) -> Index:
+        if not name:
+            return -1
+        self.names.append(name)
+        return len(self.names) - 1
 
     @cfunc
     def clear(self) -> None:

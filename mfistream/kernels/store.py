@@ -65,6 +65,12 @@ class Store:
                 offsets[size] = used
         self.size = size
 
+    def rewind(self, size: Index) -> None:
+        """Forget the transactions from `size` on, which no snapshot may hold."""
+        for item in range(len(self.last_seen)):
+            self.last_seen[item] = 0
+        self.size = size
+
     def copy(self, source: Transactions, ranges: Long[::1]) -> None:
         """Add the transactions in each (start, stop) of `ranges`, whose ids are already this store's."""
         source_ids: Int[::1] = source.ids

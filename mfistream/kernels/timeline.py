@@ -54,6 +54,23 @@ class Timeline:
             used += 3 * (self.seconds[run] >= low)
         return result[:used]
 
+    def mark(self) -> tuple[int, int, int, int, int]:
+        return self.size, self.head, self.ordered, self.newest, self.starts[self.size]
+
+    def rewind(self, mark: tuple[int, int, int, int, int]) -> None:
+        self.size, self.head, self.ordered, self.newest, stop = mark
+        self.starts[self.size] = stop
+
+    def first_from(self, low: Long) -> int:
+        """The earliest second from `low` on that has a transaction, or one that never comes."""
+        ordered: Index = max(self.head, self.ordered)
+        run: Index = self.bisect(ordered, low)
+        first: Long = self.seconds[run] if run < self.size else 1 << 62
+        for run in range(self.head, ordered):
+            if self.seconds[run] >= low:
+                first = min(first, self.seconds[run])
+        return first
+
     def expire(self, low: Long) -> None:
         while self.head < self.size and self.seconds[self.head] < low:
             self.head += 1
@@ -125,6 +142,15 @@ def first_outside(values: Long[::1], start: Index, stop: Index, low: Long, high:
     while start < stop and low <= values[start] < high:
         start += 1
     return start
+
+
+def last_highest(values: Long[::1]) -> int:
+    """The last place of the highest value."""
+    highest: Index = 0
+    for at in range(len(values)):
+        if values[at] >= values[highest]:
+            highest = at
+    return highest
 
 
 def divide(values: Long[::1], divisor: Long) -> None:

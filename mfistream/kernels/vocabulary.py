@@ -131,12 +131,12 @@ class Vocabulary:
         if crowded or item == len(self.keys) or used + stop - start + SLACK > len(self.text):
             with gil:
                 self.make_room(used + stop - start + SLACK, crowded)
-        self.slots[self.slot_of(key, start, stop)] = item + 1
         for offset in range(stop - start):
             self.text[used + offset] = self.source[start + offset]
         self.starts[item + 1] = used + stop - start
         self.keys[item] = key
         self.size += 1
+        self.slots[self.slot_of(key, start, stop)] = item + 1
         return item
 
     def make_room(self, text_bytes: Index, crowded: bint) -> None:

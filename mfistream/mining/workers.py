@@ -16,8 +16,17 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-class _CalledOffError(Exception):
-    pass
+class CalledOffError(Exception):
+    """A search was abandoned."""
+
+
+# Set when the process has been told to stop, and the work in hand has had its time.
+overdue = threading.Event()
+
+
+def give_up_if_overdue() -> None:
+    if overdue.is_set():
+        raise CalledOffError
 
 
 class Workers:
@@ -32,7 +41,8 @@ class Workers:
     def poll(self) -> None:
         """Kernels call this now and then. Being Python, it also lets signal handlers run."""
         if self._called_off:
-            raise _CalledOffError
+            raise CalledOffError
+        give_up_if_overdue()
 
     def run(self, work: Callable[[int], None], threads: int) -> None:
         """Run `work(0)` here and `work(1)`, ... beside it. The first failure stops the rest, and is raised."""

@@ -2,17 +2,23 @@
 
 from __future__ import annotations
 
+import fcntl
 import os
 import stat
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from mfistream.errors import OutputError, SettingError
 from mfistream.files import is_special, replacing, require_plain, widen_pipe, write_all, writing
 from mfistream.mining.reports import AnyReport
 from mfistream.outputs.writer import Writer
 
+if TYPE_CHECKING:
+    from mfistream.outputs.journal import Journal
+
+_UNWRITTEN = {".xlsx", ".xls", ".ods", ".parquet", ".png", ".jpg", ".svg", ".pdf", ".docx", ".zip"}
 _GATHER_BYTES = 1 << 16
 
 
@@ -24,8 +30,15 @@ class Destination(ABC):
     def deliver(self, reports: Sequence[AnyReport]) -> None:
         """Write reports whole, or raise and leave no part of them where that can be helped."""
 
-    def sync(self) -> None:  # noqa: B027
+    def join(self, state_path: str, number: int, can_be_read_again: bool) -> int:
+        """Keep in step with a state that was saved after report `number`. Return the number to go on from."""
+        return number
+
+    def before_save(self, number: int) -> None:  # noqa: B027
         """Make sure that what was delivered would outlast a power cut."""
+
+    def after_save(self) -> None:  # noqa: B027
+        pass
 
     def close(self) -> None:  # noqa: B027
         pass
@@ -39,12 +52,27 @@ class Appending(Destination):
         self._path, self._name = path, path or "stdout"
         self._gathered = bytearray()
         self._has_begun = False
+        self._journal: Journal | None = None
+        self._is_saved = True
         with writing(self._name):
             self._descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o666) if path else os.dup(1)
             self._is_file = stat.S_ISREG(os.fstat(self._descriptor).st_mode)
         widen_pipe(self._descriptor)
 
+    def join(self, state_path: str, number: int, can_be_read_again: bool) -> int:
+        from mfistream.outputs.journal import Journal
+
+        if not (self._is_file and fcntl.fcntl(self._descriptor, fcntl.F_GETFL) & os.O_APPEND):
+            return number
+        with writing(self._name):
+            self._journal = Journal(
+                f"{os.path.realpath(state_path)}.append", self._descriptor, number, can_be_read_again
+            )
+        self._is_saved = self._journal.number == number
+        return self._journal.number
+
     def deliver(self, reports: Sequence[AnyReport]) -> None:
+        self._is_saved = False
         with writing(self._name):
             length = os.fstat(self._descriptor).st_size if self._is_file else 0
             try:
@@ -53,7 +81,7 @@ class Appending(Destination):
                 render, write = self._writer.render, self._write
                 for report in reports:
                     render(report, write)
-                self._flush()
+                self._flush(completes=reports[-1].number)
             except (OSError, MemoryError):
                 self._gathered.clear()
                 if self._is_file and self._is_at_end():
@@ -61,12 +89,19 @@ class Appending(Destination):
                         os.ftruncate(self._descriptor, length)
                 raise
 
-    def sync(self) -> None:
-        if self._is_file:
-            with writing(self._name):
+    def before_save(self, number: int) -> None:
+        with writing(self._name):
+            if self._is_file:
                 os.fsync(self._descriptor)
+            if self._journal:
+                self._journal.before_save(number)
+
+    def after_save(self) -> None:
+        self._is_saved = True
 
     def close(self) -> None:
+        if self._journal:
+            self._journal.close(self._is_saved)
         os.close(self._descriptor)
 
     def _is_at_end(self) -> bool:
@@ -86,15 +121,20 @@ class Appending(Destination):
     def _write(self, text: bytes | memoryview) -> None:
         if len(text) >= _GATHER_BYTES:
             self._flush()
-            write_all(self._descriptor, text)
+            self._send(text, None)
         else:
             self._gathered += text
             if len(self._gathered) >= 4 * _GATHER_BYTES:
                 self._flush()
 
-    def _flush(self) -> None:
+    def _flush(self, completes: int | None = None) -> None:
         gathered, self._gathered = self._gathered, bytearray()
-        write_all(self._descriptor, gathered)
+        self._send(gathered, completes)
+
+    def _send(self, text: bytes | bytearray | memoryview, completes: int | None) -> None:
+        if self._journal:
+            self._journal.before_write(len(text), completes)
+        write_all(self._descriptor, text)
 
 
 class Replacing(Destination):
@@ -128,6 +168,8 @@ def destination_for(path: str | None, append: bool, writer: Writer, durable: boo
         return Appending(writer, durable, None)
     assert path is not None
     require_plain(path)
+    if (extension := os.path.splitext(path)[1].lower()) in _UNWRITTEN:
+        raise SettingError(f"{extension} is not a format that is written: use -o NAME.csv, which any spreadsheet opens")
     if append and "{report}" in path:
         raise SettingError("`append` adds to one file, but {report} names one for each report: drop either")
     return Appending(writer, durable, path) if append or is_special(path) else Replacing(writer, durable, path)

@@ -8,6 +8,7 @@ from functools import lru_cache
 from importlib import import_module
 from os.path import splitext
 
+from mfistream.errors import SettingError
 from mfistream.items import decode_item, printable
 from mfistream.kernels.format import Formatter, Layout
 from mfistream.mining.reports import AnyReport
@@ -90,7 +91,10 @@ def header_fields(report: AnyReport) -> dict[str, str | float | None]:
 
 
 def format_for(path: str) -> str:
-    return _BY_EXTENSION.get(splitext(path)[1].lower(), "fimi")
+    extension = splitext(path)[1].lower()
+    if extension in (".tsv", ".html", ".htm", ".xml", ".arff", ".yaml"):
+        raise SettingError(f"{extension} is not a format that is written: use -o NAME.csv, or say which with `format`")
+    return _BY_EXTENSION.get(extension, "fimi")
 
 
 def writer_for(name: str) -> Writer:

@@ -24,6 +24,12 @@ class Schedule:
         self.window.admit(self.window.staged)
         yield from ()
 
+    def pass_over(self, batch: Batch) -> Iterator[Slides]:
+        """The batch has been admitted, and records that gave no transaction have moved time on after it."""
+        if isinstance(self.window, TimeWindow):
+            self.window.reach(batch.watermark_at(-1))
+        yield from ()
+
     def tick(self, moment: int) -> Iterator[Slides]:
         """Time has reached `moment` with no transaction."""
         if isinstance(self.window, TimeWindow) and self.window.now is not None:

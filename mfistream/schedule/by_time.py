@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -29,8 +30,8 @@ class EveryCountInTime(Schedule):
         self._origin: int | None = None  # the first transaction's time
 
     def advance(self, batch: Batch) -> Iterator[Slides]:
-        window, times, place = self.window, batch.times_or(0), 0
-        origin = self._origin = times[0] if self._origin is None else self._origin
+        window, place = self.window, 0
+        origin = self._origin = batch.first_time if self._origin is None else self._origin
         full = window.length.after(window.unit.floor(origin))
         self._disorder.reported(NEVER, window.length.before(origin))
         while window.staged:
@@ -69,9 +70,17 @@ class _EveryDuration(Schedule, ABC):
     def advance(self, batch: Batch) -> Iterator[Slides]:
         times, place = batch.times_or(0), 0
         if self._origin is None:
-            self._start(times[0])
-        while (place := self._admit(batch, place, self._due + self._lateness)) < len(times):
-            yield from self._due_by(times[place] - self._lateness)
+            self._start(batch.first_time)
+        while True:
+            until = self._due + self._lateness
+            stop = len(times) if batch.watermarks is None else bisect_left(batch.watermarks, until, place, len(times))
+            if (place := self._admit(batch, place, stop, until)) == len(times):
+                return
+            yield from self._due_by(max(times[place], batch.watermark_at(place)) - self._lateness)
+
+    def pass_over(self, batch: Batch) -> Iterator[Slides]:
+        yield from self._due_by(batch.watermark_at(-1) - self._lateness)
+        yield from super().pass_over(batch)
 
     def tick(self, moment: int) -> Iterator[Slides]:
         yield from self._due_by(moment - self._lateness)
@@ -101,8 +110,8 @@ class _EveryDuration(Schedule, ABC):
         self._origin, self._due = origin, self._every.next_multiple(origin)
 
     @abstractmethod
-    def _admit(self, batch: Batch, start: int, until: int) -> int:
-        """Admit from `start` up to the first transaction at or after second `until`; return where that is."""
+    def _admit(self, batch: Batch, start: int, stop: int, until: int) -> int:
+        """Admit from `start` to `stop`, or up to the first transaction from second `until` on; return where."""
 
     @abstractmethod
     def _due_by(self, moment: int) -> Iterator[Slides]: ...
@@ -116,10 +125,23 @@ class EveryDurationOfCounts(_EveryDuration):
     def __init__(self, window: Window, every: Duration, partial: bool, too_old: Callable[[str], None]) -> None:
         super().__init__(window, every, partial, 0)
         self._too_old = too_old
+        self._reported: int | None = None  # the window's total at the last report
 
-    def _admit(self, batch: Batch, start: int, until: int) -> int:
+    def tick(self, moment: int) -> Iterator[Slides]:
+        if self._due <= moment:  # by the clock, each multiple has its report
+            self._reported = None
+        return super().tick(moment)
+
+    def progress(self) -> dict[str, Any]:
+        return {**super().progress(), "reported": self._reported}
+
+    def resume(self, progress: dict[str, Any]) -> None:
+        super().resume(progress)
+        self._reported = progress.get("reported")
+
+    def _admit(self, batch: Batch, start: int, stop: int, until: int) -> int:
         times, recent = batch.times_or(0), self._every.before(self._every.before(until))
-        stop = first_outside(times, start, len(times), -NEVER, until)
+        stop = first_outside(times, start, stop, -NEVER, until)
         if (stray := first_outside(times, start, stop, recent, until)) < stop:
             self._too_old(f"{batch.place_of(stray)}: time goes back by more than {self._every}")
         self.window.admit(stop - start)
@@ -128,7 +150,8 @@ class EveryDurationOfCounts(_EveryDuration):
     def _due_by(self, moment: int) -> Iterator[Slides]:
         if self._due <= moment:
             self._due = self._every.next_multiple(moment)
-            if self._partial or self.window.has_filled:
+            if (self._partial or self.window.has_filled) and self.window.total != self._reported:
+                self._reported = self.window.total
                 yield self._now()
 
 
@@ -162,16 +185,15 @@ class EveryDurationOfTime(_EveryDuration):
             self._due = self._every.next_multiple(self.window.length.after(self._every.floor(origin)) - 1)
         self._disorder.reported(NEVER, self.window.length.before(self._due))
 
-    def _admit(self, batch: Batch, start: int, until: int) -> int:
-        return self._disorder.admit(batch, start, batch.transactions.size, until, self._every)
+    def _admit(self, batch: Batch, start: int, stop: int, until: int) -> int:
+        return self._disorder.admit(batch, start, stop, until, self._every)
 
     def _due_by(self, moment: int) -> Iterator[Slides]:
         window = self.window
         while (end := self._due) <= moment:
             snapshot = window.snapshot(end)
             repeats_empty = self._was_empty and not snapshot.extent.size
-            nothing_ahead = repeats_empty and window.now is not None and window.now < end
-            self._due = self._every.next_multiple(moment if nothing_ahead else end)
+            self._due = self._every.next_multiple(min(moment, window.first_from(end)) if repeats_empty else end)
             self._was_empty = not snapshot.extent.size
             self._disorder.reported(window.length.before(end), self._every.floor(self._due - 1))
             if not repeats_empty:

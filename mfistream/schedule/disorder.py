@@ -6,8 +6,8 @@ from collections.abc import Callable
 
 from mfistream.batch import Batch
 from mfistream.duration import Duration, as_datetime
-from mfistream.errors import InputError
-from mfistream.kernels.timeline import first_outside
+from mfistream.errors import InputError, MisreadError
+from mfistream.kernels.timeline import first_outside, last_highest
 from mfistream.windows.time import NEVER, TimeWindow
 
 
@@ -37,6 +37,7 @@ class Disorder:
             if place == stop or times[place] >= until:
                 return place
             moment = times[place]
+            window.reach(batch.watermark_at(place))
             between_reports = every and moment < window.length.before(every.next_multiple(moment))
             window.late += moment >= self._earliest and not between_reports
             if window.now is not None and moment < window.length.before(window.now + 1 - window.lateness):
@@ -46,6 +47,29 @@ class Disorder:
                 )
             window.admit(1)
             start = place + 1
+
+
+class Backwards:
+    """A window of the latest transactions goes by their order, so it is wrong for rows that come newest first."""
+
+    def __init__(self, size: int) -> None:
+        self._size = size
+        self._first: int | None = None
+        self._newest = -NEVER
+        self._since_newest = 0
+
+    def watch(self, batch: Batch) -> None:
+        if not batch.times:
+            return
+        times, row = batch.times, last_highest(batch.times)
+        self._first = times[0] if self._first is None else self._first
+        self._since_newest = len(times) - 1 - row if times[row] >= self._newest else self._since_newest + len(times)
+        self._newest = max(self._newest, times[row])
+        if self._since_newest >= self._size and times[-1] < self._first:
+            raise MisreadError(
+                f"{batch.place_of(len(times) - 1)}: time runs backwards, so the window would hold the oldest "
+                "transactions. The file is unsorted: sort it by time, oldest first"
+            )
 
 
 def refuse_unsorted(complaint: str) -> None:

@@ -9,6 +9,7 @@ from typing import Any
 
 from mfistream.batch import Batch
 from mfistream.errors import SettingError
+from mfistream.kernels.buffers import zeros
 from mfistream.quantities import require_whole
 from mfistream.snapshot import Snapshot
 from mfistream.windows.transaction import TransactionWindow
@@ -20,6 +21,7 @@ _SHORTEST_MEASUREMENT = 0.02  # seconds; the load over less than this is mostly 
 _SATURATED = 0.95
 _TRIAL_SHRINK = 0.5
 _WORTHWHILE = 0.9
+_READING_BYTES = 6 << 20
 
 
 class Controller:
@@ -124,14 +126,15 @@ class AdaptiveWindow(TransactionWindow):
         basic_windows: int = 10,
     ) -> None:
         super().__init__(size)
-        require_whole("`basic_windows`", basic_windows)
         self.controller = controller or Controller()
-        self.requested = self.capacity = size
-        self.basic_windows = basic_windows
-        self.min_size = max(1, size // 10) if min_size is None else min_size
-        self.max_size = size if max_size is None else max_size
+        self.requested = self.capacity = size = require_whole("`window`", size)
+        self.basic_windows = require_whole("`basic_windows`", basic_windows)
+        self.min_size = max(1, size // 10) if min_size is None else require_whole("`min_window`", min_size)
+        self.max_size = size if max_size is None else require_whole("`max_window`", max_size)
         if not 1 <= self.min_size <= size <= self.max_size:
             raise SettingError("`window` must lie between `min_window` and `max_window`")
+        # The default gives way to memory, since staying alive is what this window is for.
+        self._smallest, self._is_min_size_given = self.min_size, min_size is not None
         self._filled = self._has_shrunk = False
         self._until_slide = self.basic_size
 
@@ -152,25 +155,42 @@ class AdaptiveWindow(TransactionWindow):
     def has_just_slid(self) -> bool:
         return not self._until_slide
 
-    def admit(self, count: int) -> None:
+    def _admit(self, count: int) -> None:
         while count:
             if self.has_just_slid:
                 self._adapt()
                 self._until_slide = self.basic_size
             step = min(count, self._until_slide)
-            super().admit(step)
+            super()._admit(step)
             self._until_slide -= step
             self._filled |= self._stop - self._start >= self.capacity
             count -= step
 
-    def stage(self, batch: Batch) -> None:
-        self.settle()
+    def _take(self, step: Callable[[Batch], None], batch: Batch) -> None:
+        self.unstage()
         if self.controller.memory_term() > self.controller.target:  # too pressing to wait for the next slide
-            self._adapt()
-        if self._has_shrunk and self.controller.memory_term():  # so that the next reading sees the relief
-            self.compact()
-        self._has_shrunk = False
-        super().stage(batch)
+            self._all_or_nothing(self._adapt)
+        while True:
+            try:
+                if self._has_shrunk and self.controller.memory_term():  # so that the next reading sees the relief
+                    self._prune()
+                self._has_shrunk = False
+                if self.controller.memory_term():  # reading and mining must find room too, and cannot start again
+                    zeros("B", _READING_BYTES + self.footprint() // 2)
+                return super()._take(step, batch)
+            except MemoryError:
+                if not self.give_way():
+                    raise
+
+    def give_way(self) -> bool:
+        """Memory has run out, so let the oldest third go. Return False if the window is as small as it may be."""
+        held = self._stop - self._start
+        size = max(held * 2 // 3, self.min_size if self._is_min_size_given else 1)
+        if size >= held:
+            return False
+        self._smallest = min(self._smallest, size)
+        self._resize(size)
+        return True
 
     def snapshot(self) -> Snapshot:
         snapshot = super().snapshot()
@@ -185,19 +205,24 @@ class AdaptiveWindow(TransactionWindow):
         if wanted == held or held < wanted <= self.capacity:
             return
         whole_parts = (math.floor if wanted < held else math.ceil)(wanted / self.basic_windows) * self.basic_windows
-        self.size = self.capacity = min(self.max_size, max(self.min_size, whole_parts))
+        self._resize(min(self.max_size, max(self._smallest, whole_parts)))
+
+    def _resize(self, size: int) -> None:
+        self._has_shrunk |= size < self._stop - self._start
+        self.size = self.capacity = size
         self._until_slide = min(self._until_slide, self.basic_size)
-        self._has_shrunk |= self.capacity < held
-        super().admit(0)
+        super()._admit(0)
 
     def _room_to_grow(self, live: int) -> int:
         return live // 4
 
     def _describe(self) -> tuple[dict[str, Any], list[memoryview]]:
-        progress = {"capacity": self.capacity, "until_slide": self._until_slide, "filled": self._filled}
+        progress: dict[str, Any] = {"capacity": self.capacity, "until_slide": self._until_slide, "filled": self._filled}
+        progress["target"] = float(self.controller.target)
         bounds = {"min_size": self.min_size, "max_size": self.max_size, "basic_windows": self.basic_windows}
         return {"settings": {"size": self.requested, **bounds}, **progress}, []
 
     def _resume(self, description: dict[str, Any], extras: list[memoryview]) -> None:
         self.size = self.capacity = description["capacity"]
+        self._smallest = min(self._smallest, self.capacity)
         self._until_slide, self._filled = description["until_slide"], description["filled"]

@@ -17,6 +17,7 @@ from mfistream.items import Item
 from mfistream.kernels.selecting import gather
 from mfistream.kernels.timeline import Timeline
 from mfistream.snapshot import Extent, Snapshot
+from mfistream.windows.rows import as_rows
 from mfistream.windows.window import PENDING_ITEMS, Window
 
 Time = datetime | float
@@ -38,6 +39,8 @@ def check_moment(moment: int, now: float) -> int:
 def moment_of(time: Time | None, zone: tzinfo, now: float) -> int:
     if time is None:
         return math.floor(now)
+    if time != time:  # NaN, or pandas' NaT
+        raise InputError("its time is missing")
     return check_moment(as_moment(time, zone) if isinstance(time, datetime) else math.floor(time), now)
 
 
@@ -77,7 +80,8 @@ class TimeWindow(Window):
         self.oldest_end = EARLIEST  # of the windows that a saved state still has all the transactions of
         self._timeline = Timeline()
         self._pending_times = array("q")
-        self._staged_times = memoryview(self._pending_times[:0])
+        self._staged = Batch(self._pending.closed())
+        self._admitted = 0  # of that batch
 
     def __repr__(self) -> str:
         return f"<TimeWindow of {self.length}: {len(self):,} transactions>"
@@ -85,20 +89,28 @@ class TimeWindow(Window):
     def add(self, items: Iterable[Item], time: Time | None = None) -> None:
         """Add one transaction at `time`, a datetime or epoch seconds; by default, now."""
         moment = moment_of(time, self.zone, self.clock())
-        held = self._pending.add(items)
+        # The time goes first: until its items follow it is spare, and the next time takes its place.
+        del self._pending_times[len(self._pending) :]
         self._pending_times.append(moment)
-        if held > PENDING_ITEMS:
+        if self._pending.add(items) > PENDING_ITEMS:
             self._flush()
 
     def extend(self, transactions: Iterable[tuple[Time, Iterable[Item]]]) -> None:
         """Add `(time, items)` pairs."""
-        for time, items in transactions:
+        for time, items in as_rows(transactions):
             self.add(items, time)
 
     def advance(self, time: Time | None = None) -> None:
         """Let time pass up to `time`, by default now, although no transaction came."""
         self._flush()
-        self._now = max(self._now, moment_of(time, self.zone, self.clock()))
+        self.reach(moment_of(time, self.zone, self.clock()))
+
+    def reach(self, moment: int) -> None:
+        self._now = max(self._now, moment)
+
+    def first_from(self, moment: int) -> int:
+        """The earliest time from `moment` on that has a transaction, or `NEVER`."""
+        return self._timeline.first_from(moment)
 
     def units(self) -> list[tuple[datetime, int]]:
         """The paper's TU-list: the start and the size of each unit of the window that holds transactions."""
@@ -116,24 +128,13 @@ class TimeWindow(Window):
         """The newest second that the window has seen."""
         return None if self._now == -NEVER else self._now
 
-    def stage(self, batch: Batch) -> None:
-        super().stage(batch)
-        self._staged_times = batch.times_or(math.floor(self.clock()))
-
-    def admit(self, count: int) -> None:
-        self._timeline.note(self._staged_times[:count], self._total + 1)
-        self._staged_times = self._staged_times[count:]
-        self._now = max(self._now, self._timeline.newest)
-        self._timeline.expire(self._horizon())
-        super().admit(count)
-
     def snapshot(self, end: int | None = None) -> Snapshot:
         """The window that ends just before second `end`, by default with the newest unit."""
         self._flush()
         stored = self._store.transactions()
-        if self.now is None:
+        if end is None and self.now is None:
             return Snapshot(stored, 0, 0, Extent(0, 0, 0, late=self.late))
-        end = self.unit.next_multiple(self.now) if end is None else end
+        end = self.unit.next_multiple(self._now) if end is None else end
         start = self.length.before(end)
         ranges, first, last = self._timeline.select(start, end)
         if len(ranges) == 2:
@@ -144,9 +145,38 @@ class TimeWindow(Window):
         times = as_datetime(start, self.zone), as_datetime(end, self.zone)
         return Snapshot(stored, low, high, Extent(first, last, high - low, *times, self.late))
 
-    def _take_pending(self) -> Batch:
-        times, self._pending_times = self._pending_times, array("q")
-        return Batch(self._pending.take(), memoryview(times))
+    def _pending_batch(self) -> Batch:
+        return Batch(self._pending.closed(), memoryview(self._pending_times[: len(self._pending)]))
+
+    def _add_pending(self, batch: Batch) -> None:
+        self._pending_times = array("q")
+        super()._add_pending(batch)
+
+    def _add(self, batch: Batch) -> None:
+        super()._add(batch)
+        self.reach(batch.watermark_at(-1))
+
+    def _stage(self, batch: Batch) -> None:
+        super()._stage(batch)
+        self._staged, self._admitted = batch._replace(times=batch.times_or(math.floor(self.clock()))), 0
+
+    def _admit(self, count: int) -> None:
+        if not count:
+            return
+        start, self._admitted = self._admitted, self._admitted + count
+        self._timeline.note(self._staged.times_or(0)[start : self._admitted], self._total + 1)
+        self._now = max(self._now, self._timeline.newest, self._staged.watermark_at(self._admitted - 1))
+        self._timeline.expire(self._horizon())
+        super()._admit(count)
+
+    def _undoing(self) -> Callable[[], None]:
+        undo_the_rest, timeline, mark = super()._undoing(), self._timeline, self._timeline.mark()
+
+        def undo() -> None:
+            undo_the_rest()
+            timeline.rewind(mark)
+
+        return undo
 
     def _horizon(self) -> int:
         """No report can still need a transaction from before this second."""

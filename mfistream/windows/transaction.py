@@ -9,6 +9,7 @@ from typing import Any
 from mfistream.items import Item
 from mfistream.quantities import require_whole
 from mfistream.snapshot import Extent, Snapshot
+from mfistream.windows.rows import as_rows
 from mfistream.windows.window import PENDING_ITEMS, Window
 
 
@@ -31,10 +32,8 @@ class TransactionWindow(Window):
     kind = "transaction"
 
     def __init__(self, size: int | None) -> None:
-        if size is not None:
-            require_whole("`window`", size)
         super().__init__()
-        self.size = size
+        self.size = None if size is None else require_whole("`window`", size)
         self._start = 0
 
     def __repr__(self) -> str:
@@ -51,14 +50,12 @@ class TransactionWindow(Window):
 
     def extend(self, transactions: Iterable[Iterable[Item]]) -> None:
         """Add transactions in order."""
-        if hasattr(transactions, "columns"):  # iterating a DataFrame would give the letters of its columns' names
-            raise TypeError("give rows of items; if one-hot, (row.index[row] for _, row in df.iterrows())")
-        remaining = iter(transactions)
+        remaining = iter(as_rows(transactions))
         while self._pending.add_until(remaining, PENDING_ITEMS):
             self._flush()
 
-    def admit(self, count: int) -> None:
-        super().admit(count)
+    def _admit(self, count: int) -> None:
+        super()._admit(count)
         if self.size is not None:
             self._start = max(self._start, self._stop - self.size)
 

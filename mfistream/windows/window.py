@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from functools import partial, reduce
+from operator import and_
 from os import PathLike
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
@@ -11,7 +13,7 @@ from mfistream.batch import Batch, Transactions
 from mfistream.errors import StateError
 from mfistream.items import Item, decode_item
 from mfistream.kernels.buffers import grown
-from mfistream.kernels.collect import Collector, encode_item
+from mfistream.kernels.collect import Collector, encode_item, name_of_value
 from mfistream.kernels.ordering import in_item_order
 from mfistream.kernels.selecting import find_ids, gather, ids_counted, measure, ranges_holding, spell_out
 from mfistream.kernels.store import Store, count_items, empty_store
@@ -52,7 +54,7 @@ class Window(ABC):
         self._store = empty_store(Vocabulary(), 0, 0)
         self._stop = 0
         self._total = 0
-        self._pending = Collector(encode_item, True)
+        self._pending = Collector(name_of_value, True)
         self._names_after_pruning = 0
 
     def __len__(self) -> int:
@@ -87,12 +89,12 @@ class Window(ABC):
         transactions = self.snapshot().transactions
         return len(ranges_holding(transactions, _ids_of(transactions, items))) // 2
 
-    def bits(self, item: Item) -> bitarray:
-        """The paper's Bit(X): a bit for each transaction in the window, the oldest first."""
+    def bits(self, item: Item, *others: Item) -> bitarray:
+        """The paper's Bit(X) of an item or an itemset: a bit for each transaction in the window, the oldest first."""
         from mfistream.mining.sequences import bit_sequences
 
         transactions = self.snapshot().transactions
-        return bit_sequences(transactions, _ids_of(transactions, [item]))[0]
+        return reduce(and_, bit_sequences(transactions, _ids_of(transactions, [item, *others])))
 
     def items(self) -> dict[Item, int]:
         """Each item in the window with its count, in item order."""
@@ -118,27 +120,26 @@ class Window(ABC):
     def snapshot(self) -> Snapshot: ...
 
     def feed(self, batch: Batch) -> None:
-        """Add a batch, as `mfistream.read` yields them."""
-        self.stage(batch)
-        self.admit(self.staged)
+        """Add a batch, as `mfistream.read` yields them: all of it or, if anything is raised, none."""
+        self._flush()
+        self._take(self._add, batch)
 
     def stage(self, batch: Batch) -> None:
-        """Take a batch into the store. Whatever was staged before is admitted first."""
-        self.settle()
-        new_names = self._name_bytes() - self._names_after_pruning
-        bloated = new_names > self._room_to_grow(self._names_after_pruning) * 3 // 4 + _SPARE_NAME_BYTES
-        if bloated or not self._store.has_room_for(batch.transactions):
-            self._move(batch.transactions.size, batch.transactions.occurrences, prune=bloated)
-        self._store.append(batch.transactions)
+        """Take a batch into the store, in the place of whatever is still staged."""
+        self._flush()
+        self._take(self._stage, batch)
+
+    def admit(self, count: int) -> None:
+        """Slide the window over the next `count` staged transactions."""
+        self._all_or_nothing(partial(self._admit, count))
+
+    def unstage(self) -> None:
+        if self.staged:
+            self._store.rewind(self._stop)
 
     @property
     def staged(self) -> int:
         return int(self._store.size) - self._stop
-
-    def admit(self, count: int) -> None:
-        """Slide the window over the next `count` staged transactions."""
-        self._stop += count
-        self._total += count
 
     def settle(self) -> None:
         """Admit all that is staged or pending."""
@@ -153,11 +154,12 @@ class Window(ABC):
 
     def compact(self) -> None:
         """Give back the memory of expired transactions, and of items that no longer occur."""
-        self.settle()
-        self._move(0, 0, prune=True)
+        self._flush()
+        if not self.staged:
+            self._prune()
 
     def export(self) -> SavedWindow:
-        self.settle()
+        self._flush()
         if self._name_bytes() > self._names_after_pruning + _SPARE_NAME_BYTES // 16:
             self.compact()
         stored, ranges = self._store.transactions(), self._live_ranges()
@@ -176,12 +178,58 @@ class Window(ABC):
         self._names_after_pruning = self._name_bytes()
         self._resume(saved.description, saved.extras)
 
+    def _take(self, step: Callable[[Batch], None], batch: Batch) -> None:
+        """Moving is a step of its own, so that the old store is let go before the new one has to grow."""
+        self.unstage()
+        new_names = self._name_bytes() - self._names_after_pruning
+        bloated = new_names > self._room_to_grow(self._names_after_pruning) * 3 // 4 + _SPARE_NAME_BYTES
+        if bloated or not self._store.has_room_for(batch.transactions):
+            self._all_or_nothing(partial(self._move, batch.transactions.size, batch.transactions.occurrences, bloated))
+        self._all_or_nothing(partial(step, batch))
+
+    def _prune(self) -> None:
+        self._all_or_nothing(partial(self._move, 0, 0, prune=True))
+
+    def _add(self, batch: Batch) -> None:
+        self._stage(batch)
+        self._admit(self.staged)
+
+    def _stage(self, batch: Batch) -> None:
+        self._store.append(batch.transactions)
+
+    def _admit(self, count: int) -> None:
+        self._stop += count
+        self._total += count
+
     def _flush(self) -> None:
         if self._pending:
-            self.feed(self._take_pending())
+            self._take(self._add_pending, self._pending_batch())
 
-    def _take_pending(self) -> Batch:
-        return Batch(self._pending.take())
+    def _pending_batch(self) -> Batch:
+        return Batch(self._pending.closed())
+
+    def _add_pending(self, batch: Batch) -> None:
+        self._pending = Collector(name_of_value, True)
+        self._add(batch)
+
+    def _all_or_nothing(self, step: Callable[[], None]) -> None:
+        """Ctrl-C, or a lack of memory, can come between any two statements of a step."""
+        undo = self._undoing()
+        try:
+            step()
+        except BaseException:
+            undo()
+            raise
+
+    def _undoing(self) -> Callable[[], None]:
+        """A store only grows, and all else is replaced rather than changed, so going back is cheap."""
+        attributes, size = vars(self).copy(), self._store.size
+
+        def undo() -> None:
+            vars(self).update(attributes)
+            self._store.rewind(min(size, self._store.size))
+
+        return undo
 
     @abstractmethod
     def _live_ranges(self) -> memoryview:
@@ -216,7 +264,7 @@ class Window(ABC):
         room = self._room(size, more_transactions), self._room(occurrences, more_occurrences)
         if prune and size < stored.size:
             live = _part(stored, ranges)
-            names = self._room(len(ids_counted(count_items(live), 1)), 0)
+            names = self._room(len(ids_counted(count_items(live), 1)), 0) + more_occurrences // 2
             mean_length = stored.names.starts[-1] // (stored.names.size or 1) + 2
             store = empty_store(Vocabulary(names, names * mean_length), *room)
             store.append(live)

@@ -5,6 +5,7 @@ from itertools import chain
 from pathlib import Path
 
 import oracle
+import pytest
 from helpers import counted, error_of, final, mined, run, shared
 
 import mfistream
@@ -41,6 +42,21 @@ def test_an_adaptive_window_shrinks_to_fit_and_drops_no_transaction():
     last, window = map(int, re.findall(r"last=(\d+) .* window=(\d+) factor=", done.stdout)[-1])
     assert last == 1_500_000
     assert window < 1_000_000
+
+
+@pytest.mark.parametrize(("bound", "extra"), [("50M", ""), ("70M", "--changes --state state"), ("100M", "--top 5")])
+def test_ra_fig_stays_alive_when_even_a_tenth_of_the_window_is_too_much(bound, extra):
+    Path("data").write_text("".join(f"a request-{number}\n" for number in range(1_200_000)))
+    found = mined(f"data --window 8M --support 0.5 --adaptive --max-memory {bound} {extra}")
+    assert counted(found[0], "entered" if "--changes" in extra else "itemsets") == {("a",): found[0]["size"]}
+    assert "--changes" in extra or found[-1]["last"] == 1_200_000
+
+
+def test_a_least_window_that_was_asked_for_is_kept_or_the_run_says_so():
+    write_distinct(1_000_000)
+    words = "data --window 2M --min-count 2 --adaptive --max-memory 60M --min-window"
+    assert "a lower --min-window" in error_of(f"mine {words} 1M")
+    assert min(report["size"] for report in mined(f"{words} 50K")) >= 50_000
 
 
 def test_ra_fig_on_retail_with_the_papers_settings():

@@ -5,13 +5,17 @@ import json
 import lzma
 import os
 import resource
+import sys
 from collections import Counter, defaultdict
 from datetime import datetime, timedelta
+from importlib import import_module
 from itertools import combinations
 from pathlib import Path
 
 import pytest
 from helpers import PAPER, counted, error_of, final, mined, run, shared
+
+zstd = import_module("compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd")
 
 LONG_BASKET = " ".join(map(str, range(28)))
 
@@ -111,6 +115,21 @@ def test_compressed_files_in_order():
     assert final("a.dat.gz - b.bz2 c.csv.xz --window 3 --min-count 1", "d") == {"d": 1, "b": 1, "c": 1}
 
 
+@pytest.mark.parametrize(("extension", "module"), [("gz", gzip), ("bz2", bz2), ("xz", lzma), ("zst", zstd)])
+def test_every_stream_of_a_compressed_file_is_read_or_it_is_an_error(extension, module):
+    first, second, path = module.compress(b"a\n" * 300_000), module.compress(b"b\n" * 99), Path(f"data.{extension}")
+    path.write_bytes(first + bytes(4) + second + bytes(4))
+    assert final(f"{path} --min-count 1") == {"a": 300_000, "b": 99}
+    for damaged in (b"?" + second[1:], second[:11] + b"???" + second[14:], second[:-3]):
+        path.write_bytes(first + damaged)
+        assert "compressed" in error_of(f"mine {path} --min-count 1")
+
+
+def test_time_zones_need_no_database_from_the_system():
+    options = "mine --top 1 --time-column 1 --window 1d --timezone Europe/London"
+    assert "+01:00" in run(options, "2024-07-01T12:00 a", env=os.environ | {"PYTHONTZPATH": ""}).stdout
+
+
 @pytest.mark.parametrize("extra", ["", "--changes --target closed", "--top 50", "--rules --max-size 3"])
 def test_the_same_bytes_from_a_file_or_a_pipe_on_any_number_of_threads(extra):
     run("gen T8.I4.D12K -o data")
@@ -204,6 +223,9 @@ def test_reports_before_a_bad_line_are_printed():
         ("--top 1 --input csv --where x", "--where"),
         ("--top 1 --input csv --where x>$7", "one number"),
         ("--top 1 data -o data", "different files"),
+        ("--top 1 -o out.xlsx", "NAME.csv"),
+        ("--top 1 -o out.tsv", "--format"),
+        ("--top 1 --input csv --where x>'$1,200'", "'x>1200'"),
         ("--top 1 --adaptive", "--window"),
         ("--top 1 --live", "terminal"),
     ],

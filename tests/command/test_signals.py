@@ -1,12 +1,16 @@
+import fcntl
 import json
 import os
 import random
 import signal
 import subprocess
+import termios
 from pathlib import Path
 
 import pytest
 from helpers import arguments, counted, next_report, run, running, wait_until
+
+import mfistream
 
 MINE = "mine --format jsonl --min-count 1"
 
@@ -14,6 +18,10 @@ MINE = "mine --format jsonl --min-count 1"
 def catches_signals(process):
     status = dict(line.split(":", 1) for line in Path(f"/proc/{process.pid}/status").read_text().splitlines())
     return int(status["SigCgt"], 16) >> (signal.SIGTERM - 1) & 1
+
+
+def is_drained(pipe):
+    return not any(fcntl.ioctl(pipe, termios.FIONREAD, bytes(4)))
 
 
 def test_a_report_comes_without_waiting_for_more_input():
@@ -44,14 +52,46 @@ def test_sigusr1_while_a_fifo_has_no_writer():
         assert process.wait() == 0
 
 
-@pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
+@pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGHUP, 129)])
 def test_a_stop_signal_gives_a_final_report_without_the_half_line(number, status):
-    with running(f"{MINE} --every 2") as process:
+    with running(
+        f"{MINE} --every 2 --state state", preexec_fn=lambda: signal.signal(number, signal.SIG_DFL)
+    ) as process:
         process.stdin.write(b"a\nb\nc\nhalf")
         next_report(process)
         process.send_signal(number)
         assert next_report(process)["last"] == 3
         assert process.wait() == status
+    assert mfistream.load("state").total == 3
+
+
+def test_under_nohup_a_hang_up_changes_nothing():
+    with running(f"{MINE} --every 1", preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_IGN)) as process:
+        for total in (1, 2, 3):
+            process.stdin.write(b"a\n")
+            assert next_report(process)["last"] == total
+            process.send_signal(signal.SIGHUP)
+
+
+@pytest.mark.parametrize("endless", ["search", "run of reports"])
+def test_sigterm_ends_work_that_would_never_finish_and_saves(endless):
+    chance = random.Random(0)
+    options, text = {
+        "search": (
+            "--min-count 8 --target maximal --min-size 40 --max-itemsets 0 --every 400",
+            "".join(" ".join(map(str, chance.sample(range(90), 60))) + "\n" for _ in range(400)),
+        ),
+        "run of reports": (
+            "--min-count 1 --time-column 1 --window 9000d --every 1s --partial --changes",
+            "0 a\n700000000 b\n",
+        ),
+    }[endless]
+    with running(f"mine {options} --state state") as process:
+        process.stdin.write(text.encode())
+        wait_until(lambda: catches_signals(process) and is_drained(process.stdin))
+        process.terminate()
+        assert (process.wait(60), b"in the middle of a report" in process.stderr.read()) == (143, True)
+    assert mfistream.load("state").total == text.count("\n")
 
 
 def test_a_second_sigint_ends_a_long_search():

@@ -1,36 +1,30 @@
-import gzip
+import errno
+import fcntl
 import json
 import os
 import random
-import re
 import resource
-import shutil
+import shlex
 import signal
 import struct
 import subprocess
+import sys
 import time
 import zlib
-from collections import Counter
 from pathlib import Path
 
 import pytest
-from helpers import COMMAND, PAPER, counted, error_of, final, mined, next_report, run, running, wait_until
+from helpers import COMMAND, PAPER, append, counted, error_of, final, mined, next_report, run, running
 
 import mfistream
 from mfistream.errors import StateError
+from mfistream.inputs.settings import InputSettings
+from mfistream.inputs.tracking import TrackingFeed
+from mfistream.resuming import Keeper
+from mfistream.stream import Stream
 
 KILLS = int(os.environ.get("KILLS", 8))
 COUNTS = "--min-count 1 --max-size 1 --state state"
-
-
-def append(text, name="log"):
-    with open(name, "ab") as file:
-        file.write(text.encode() if isinstance(text, str) else text)
-
-
-def compress(name):
-    Path(f"{name}.gz").write_bytes(gzip.compress(Path(name).read_bytes()))
-    os.remove(name)
 
 
 def sample(kind):
@@ -113,86 +107,6 @@ def test_a_half_line_waits_until_it_is_completed_or_the_run_moves_on():
     assert final(f"other {COUNTS}") == {"a": 1, "bc": 1, "d": 1, "e": 1}
 
 
-def rename():
-    os.rename("log", "log.1")
-
-
-def copy_and_truncate():
-    shutil.copy("log", "log-20240501")
-    os.truncate("log", 0)
-
-
-@pytest.mark.parametrize("rotate", [rename, copy_and_truncate, lambda: (rename(), compress("log.1"))])
-@pytest.mark.parametrize("first", ["a\nb", "a\n", ""])
-def test_the_rest_of_a_rotated_file_is_read_first(rotate, first):
-    append("old\n", "log.7")
-    append(first)
-    mined(f"log {COUNTS} --window 3")
-    append("a\nbc\nd"[len(first) :])
-    rotate()
-    append("a\n")  # the new file starts as the old one did
-    for _ in range(2):
-        (report,) = mined(f"log {COUNTS} --window 3")
-        assert (report["last"], counted(report)) == (4, {("bc",): 1, ("d",): 1, ("a",): 1})
-
-
-def test_several_rotations_between_runs():
-    append("old\n", "log.1")
-    append("a\n")
-    mined(f"log {COUNTS}")
-    append("b\n")
-    for old, new in (("log.1", "log.4"), ("log", "log.3")):
-        os.rename(old, new)
-    for name, text in (("log.2", "c\n"), ("log.1", "d\n"), ("log", "e\n"), ("log.csv", "no\n")):
-        append(text, name)
-    compress("log.2")
-    assert final(f"log {COUNTS}") == final(f"log {COUNTS}") == dict.fromkeys("abcde", 1)
-    assert [run(f"inspect state --bits {item}").stdout.index("1") for item in "bcde"] == [1, 2, 3, 4]
-
-
-def test_a_writer_that_goes_on_with_the_renamed_file():
-    append("a\n")
-    mined(f"log {COUNTS}")
-    rename()
-    assert final(f"log {COUNTS}") == {"a": 1}
-    append("b\n", "log.1")
-    append("c\n")
-    assert final(f"log {COUNTS}") == final(f"log.1 log {COUNTS}") == dict.fromkeys("abc", 1)
-
-
-@pytest.mark.parametrize(
-    ("script", "expected"),
-    [
-        (":>log; m log; echo a>>log; mv log log.2; gzip log.2; echo b>log.1; :>log; m log", "a b"),
-        ("echo a>log; m log; cp log log.1; echo b>log; m log.1 log", "a b"),
-        ("echo a>log; m log; cp log log.1; echo b>>log; m log; echo c>log; m log", "a b c"),
-        (":>log; m log; echo a>>log; mv log log.1; :>log; m log.1 log", "a"),
-        ("echo a>log; m log; mv log log.1; :>log; m log; echo b>>log.1; gzip log.1; m log", "a b"),
-        (":>log; m log; mv log log.1; echo b>log; m log; echo a>>log.1; m log", "a b"),
-        ("echo a>log.1; printf b>log; m log*; echo c>>log; m log*", "a bc"),
-        ("echo a>log; m log; mv log log.2; echo a>log.1; echo b>log; m log", "a a b"),
-        ("echo a>log; m log; mv log log.1; gzip -k log.1; echo b>log; m log; rm log.1; m log", "a b"),
-        ("exec 3>log; echo a>&3; m log; cp log log.1; :>log; echo b>&3; m log", "a b"),
-        ("mkdir x; cd x; echo a>log; m log; cd ..; cp x/* .; rm -r x; echo b>>log; m log", "a b"),
-        ("echo a>day1; m day1; rm day1; echo a>day2; m day2", "a a"),
-        ("echo a>log; m log; sed -i.bak '$ab' log; m log", "a b"),
-    ],
-)
-def test_each_line_counts_once_however_logs_are_shuffled_about(script, expected):
-    subprocess.run(["bash", "-ec", f'm() {{ {COMMAND[0]} mine {COUNTS} "$@" >/dev/null; }}; {script}'], check=True)
-    assert mfistream.load("state").items() == Counter(expected.split())
-
-
-def test_a_truncation_in_the_middle_of_a_run():
-    append("".join(f"a{number:06}\n" for number in range(60_000)))
-    with running("mine log --window 1 --every 1 --min-count 1 --format jsonl --state state") as process:
-        next_report(process)
-        copy_and_truncate()
-        append("".join(f"b{number:06}\n" for number in range(60_000)))
-        assert len(set(re.findall(rb'"[ab]\d+"', process.communicate()[0]))) == 120_000 - 1
-    assert mfistream.load("state").total == 120_000
-
-
 @pytest.mark.parametrize("window", ["10s", "5"])
 def test_a_new_schedule_starts_from_the_time_reached(window):
     options = f"log --time-column 1 --window {window} {COUNTS}"
@@ -200,29 +114,6 @@ def test_a_new_schedule_starts_from_the_time_reached(window):
     mined(f"{options} --every 1h")
     append("".join(f"{time} a\n" for time in range(26, 52)))
     assert [report["last"] for report in mined(f"{options} --every 10s")] == [30, 40, 50, 52]
-
-
-def test_a_file_that_is_gone_or_rewritten_in_place():
-    append("a\nb")
-    mined(f"log {COUNTS}")
-    Path("log").write_text("c\nd\ne\n")  # the same inode, and longer
-    done = run(f"mine log {COUNTS}")
-    assert "may be a gap" in done.stderr
-    assert "size=5" in done.stdout
-    Path("copy").write_text("c\nd\ne\nf\n")  # another inode, and the same content
-    os.replace("copy", "log")
-    assert final(f"log {COUNTS}") == dict.fromkeys("abcdef", 1)
-
-
-def test_a_group_may_span_a_rotation():
-    options = f"log --input csv --id-column id --item-column v {COUNTS}"
-    append("id,v\n1,a\n2,b\n")
-    assert final(options) == {"a": 1}
-    rename()
-    append("id,v\n2,c\n3,d\n")
-    assert mined(options)[0]["size"] == 2
-    append("1,e\n")
-    assert "comes back" in error_of(f"mine {options}")
 
 
 def test_after_a_bad_line_the_next_run_starts_at_that_line():
@@ -330,23 +221,93 @@ def test_kills_at_random_moments_lose_nothing_and_skip_no_report():
     assert mfistream.load("state").total == data.count(b"\n")
 
 
-def test_follow_through_rotation_and_truncation():
-    append("a\n")
-    with running("mine log --follow --every 1 --window 1 --top 1 --format jsonl") as process:
+def with_saves_every(seconds, killed_at=None):
+    """The command, saving that often. `killed_at` is a function of `os`, and the call of it to die in or after."""
+    program = f"import mfistream.resuming as r; r._SECONDS_BETWEEN_SAVES = {seconds}; r._LARGEST_SHARE_OF_TIME = 1e9\n"
+    if killed_at:
+        program += f"""
+import os
+name, call, after = {killed_at}
+real, calls = getattr(os, name), []
+def dying(*given):
+    calls.append(1)
+    if len(calls) == call:
+        real(*given) if after else name == "write" and real(given[0], given[1][: len(given[1]) // 2])
+        os.kill(os.getpid(), 9)
+    return real(*given)
+setattr(os, name, dying)
+"""
+    return [sys.executable, "-c", program + "from mfistream.cli import main; main()"]
 
-        def expect(*items):
-            assert [next(iter(counted(next_report(process))))[0] for _ in items] == list(items)
 
-        expect("a")
-        append("b\nc")
-        expect("b")
-        rename()
-        append("d\n")
-        expect("c", "d")
-        Path("log").write_text("e\nf\n")
-        expect("e", "f")
-        process.terminate()
-        wait_until(lambda: process.poll() == 143)
+@pytest.mark.parametrize("name", ["write", "replace", "pwrite"])
+@pytest.mark.parametrize(
+    ("options", "output"),
+    [("-o out.csv --append", "out.csv"), ("--changes -o out.txt --append", "out.txt"), (">> out", "out")],
+)
+def test_a_kill_in_any_write_or_periodic_save_leaves_each_report_once_and_whole(name, options, output):
+    run("gen D30K -o log")
+    words = f"mine log --window 5K --every 4K --top 9 --state state {options}"
+    subprocess.run(f"{COMMAND[0]} {words}", shell=True, check=True)
+    expected = Path(output).read_bytes()
+    for call, after in [(1, False), (2, True), (3, False), (3, True)]:
+        os.remove("state"), os.remove(output)
+        killed = subprocess.run(f"exec {shlex.join(with_saves_every(0, (name, call, after)))} {words}", shell=True)
+        assert killed.returncode == -signal.SIGKILL
+        subprocess.run(f"{COMMAND[0]} {words}", shell=True, check=True)
+        assert Path(output).read_bytes() == expected
+        assert not Path("state.append").exists()
+
+
+def test_whole_reports_from_a_pipe_outlive_a_kill_and_so_do_other_programs_lines():
+    words = "mine --window 1 --every 1 --top 1 --state state -o out.jsonl --append"
+    subprocess.run([*with_saves_every(99, ("write", 3, False)), *words.split()], input=b"a\nb\nc\n")
+    run(words, "d\n")
+    found = [json.loads(line) for line in Path("out.jsonl").read_text().splitlines()]
+    assert [(report["report"], *counted(report)) for report in found] == [(1, ("a",)), (2, ("b",)), (3, ("d",))]
+    append("e\n")
+    subprocess.run([*with_saves_every(99, ("write", 1, True)), *words.split(), "log"])
+    append("not ours\n", "out.jsonl")
+    run(f"{words} log")
+    assert "not ours\n" in Path("out.jsonl").read_text()
+
+
+@pytest.mark.parametrize(
+    ("name", "before", "options", "more", "remedy", "expected"),
+    [
+        ("log.csv", "a,b\n", "", "a\n", "--input csv --separator ,", {"a": 2, "b": 1}),
+        ("log", "a\n", "", b"\xe9\n", "--encoding cp1252", {"a": 1, "é": 1}),
+        ("log", "01/01/2024 a\n", "--time-column 1", "02/01/2024 b\n", "--time-format %d/%m/%Y", {"a": 1, "b": 1}),
+        (
+            "log.csv",
+            "id,q,v\n1,1,a\n1,,b\n",
+            "--id-column id --item-column v --where q>0",
+            "2,1,a\n2,1,c\n2,,d\n3,1,e\n",
+            "--fill-down 0",
+            {"a": 2, "b": 1, "c": 1},
+        ),
+    ],
+)
+def test_a_state_takes_an_option_that_settles_a_doubt(name, before, options, more, remedy, expected):
+    append(before, name)
+    mined(f"{name} {options} {COUNTS}")
+    append(more, name)
+    if not remedy.startswith("--input"):
+        assert remedy.split()[0] in error_of(f"mine {name} {options} {COUNTS}")
+    assert final(f"{name} {options} {remedy} {COUNTS}") == expected
+
+
+def test_a_lock_that_cannot_be_had_is_not_blamed_on_another_run(monkeypatch):
+    def no_locks(*_):
+        raise OSError(errno.ENOLCK, "No locks available")
+
+    monkeypatch.setattr(fcntl, "flock", no_locks)
+    with pytest.raises(StateError, match=r"No locks available.*local disk"):
+        Keeper(
+            "state",
+            Stream(mfistream.TransactionWindow(3), mfistream.Query(top=1)),
+            TrackingFeed(["-"], InputSettings()),
+        )
 
 
 def test_idle_lets_a_quiet_log_get_its_reports():
@@ -360,5 +321,6 @@ def test_inspect():
     append(PAPER)
     run("mine log --window 3 --top 1 --state state")
     assert run(["inspect", "state", "--bits", "c", "--count", "b e", "--count", "x"]).stdout == "110\n3\n0\n"
+    assert run(["inspect", "state", "--bits", "b c", "--bits", "b x"]).stdout == "110\n000\n"
     assert "3 (first=2 last=4)" in run("inspect state").stdout
     assert "not an mfistream state" in error_of("inspect log")

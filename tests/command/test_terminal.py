@@ -95,6 +95,25 @@ def test_the_dashboard_shows_what_entered_and_left_and_restores_the_cursor():
         assert re.search(r"\x1b\[\?25h.*Report 1", read_screen(screen), re.DOTALL)
 
 
+def test_the_dashboard_shows_the_rules_that_were_asked_for():
+    with on_terminal("mine --min-count 2 --rules --consequent c --min-confidence 1 --live") as (process, screen):
+        process.stdin.write(PAPER.encode())
+        rows = [line for line in plain(read_screen(screen, until="→")) if "%" in line]
+        assert [row.split("  ")[-1] for row in map(str.strip, rows)] == ["a → c"]
+
+
+def test_a_table_shows_all_the_changes_among_the_top():
+    table = run("mine --window 1 --every 1 --top 4 --max-size 1 --changes --format table", "a b c d\na x y z\n").stdout
+    assert re.findall(r"[+-] \w$", table.split("Report 2")[1], re.MULTILINE) == [
+        "+ x",
+        "+ y",
+        "+ z",
+        "- b",
+        "- c",
+        "- d",
+    ]
+
+
 def test_a_pipe_gets_no_progress_and_stats_only_on_request():
     assert run("mine --top 1", PAPER).stderr == ""
     assert re.search(r"4 transactions .* 1 report, 1 itemset; peak memory", run("mine --top 1 --stats", PAPER).stderr)

@@ -37,10 +37,11 @@ def check_replay(transactions, new_window, query, full=None, **schedule):
     st.booleans(),
 )
 def test_changes_of_a_transaction_window(transactions, query, size, every, partial, one_by_one):
-    class OneByOne(list):
-        __len__ = None
+    class OneByOne:
+        def __iter__(self):
+            return iter(transactions)
 
-    source = OneByOne(transactions) if one_by_one else transactions
+    source = OneByOne() if one_by_one else transactions
     for change in check_replay(source, lambda: TransactionWindow(size), query, every=every, partial=partial):
         counts = oracle.counts(transactions[change.window.first - 1 : change.window.last])
         assert all(count == counts[items] for _, items, count in change)
@@ -53,7 +54,15 @@ def test_changes_of_a_time_window(steps, query, every):
         transactions.append((time := time + step, items))
     options = {"every": every, "timed": True, "notify": lambda _: None}
     for change in check_replay(transactions, lambda: TimeWindow("12s"), query, **options):
-        assert all(0 <= count <= change.window.size for _, _, count in change)
+        (first, last, size, start, end, *_) = change.window
+        held = [
+            items
+            for time, items in transactions[max(0, first - 1) : last]
+            if start.timestamp() <= time < end.timestamp()
+        ]
+        counts = oracle.counts(held)
+        assert len(held) == size
+        assert all(count == counts[items] for _, items, count in change)
 
 
 @pytest.mark.parametrize("target", ["all", "closed", "maximal"])

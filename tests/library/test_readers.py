@@ -1,15 +1,17 @@
 import csv
 import io
 import json
+import pickle
 import random
 from datetime import UTC, datetime
+from pathlib import Path
 
 import pytest
-from helpers import cuts, parse
+from helpers import as_lists, cuts, parse
 from hypothesis import given, strategies as st
 
-from mfistream import MfistreamError
-from mfistream.errors import BadLineError, MisreadError
+from mfistream import MfistreamError, read
+from mfistream.errors import BadLineError, MisreadError, TooManyResultsError
 
 words = st.text("abé7#@x", min_size=1, max_size=20).filter(lambda word: word != "#")
 cells = st.text('ab ,;"\n', min_size=1, max_size=6).map(str.strip).filter(bool)
@@ -36,7 +38,7 @@ def test_fimi_in_any_chunks(rows, ending, ends_line, places, encoding):
 def test_csv_in_any_chunks(rows, ending, separator, places):
     text = io.StringIO()
     csv.writer(text, delimiter=separator, lineterminator=ending, quoting=csv.QUOTE_ALL).writerows(rows)
-    assert parse(text.getvalue(), places, input="csv", header=False) == as_sets(rows)
+    assert parse(text.getvalue(), places, input="csv", header=False, item_separator="none") == as_sets(rows)
 
 
 @given(st.lists(st.lists(cells, max_size=4)), endings, cuts)
@@ -58,6 +60,44 @@ def test_jsonl_in_any_chunks(rows, ending, places):
         ("\"['a', 'b, c']\"\n", {"input": "csv", "item_column": "1", "item_separator": ","}, [["a", "b, c"]]),
         ("a,2024-05-01 23:59\nb,2024-05-02\n", {"input": "csv", "item_column": "1", "where": "2=2024-05-01"}, [["a"]]),
         ('{"a":1}\n', {"input": "jsonl", "columns": "a,error.code"}, [["a=1"]]),
+        ("te\0a,milk\0\0\n\0\0jam\n", {"input": "csv"}, [["milk", "tea"], ["jam"]]),
+        ("% about\n%this\n@FILETYPE=Baskets\n@SOURCE=a shop\n1 2\n%more\n2\n", {}, [["1", "2"], ["2"]]),
+        ("%20 a\n% note\n%41\n", {}, [["%20", "a"], ["%41"]]),
+        ("a=1 b=2\n12:30:45 b=3 c\n", {}, [["a=1", "b=2"], ["12:30:45", "b=3", "c"]]),
+        ("1 2\n1 3\n2 3\n2 4\n", {}, [["1", "2"], ["1", "3"], ["2", "3"], ["2", "4"]]),
+        (
+            "v\n['tea' 'jam']\n[]\n[1 2]\n[x]\n",
+            {"input": "csv", "item_column": "v"},
+            [["jam", "tea"], ["1", "2"], ["[x]"]],
+        ),
+        ('"[""caf\\u00e9"", ""a\\""b""]"\n', {"input": "csv", "item_column": 1}, [['a"b', "café"]]),
+        (
+            '"[np.str_(\'a\'), ""it\'s"", nan]"\n',
+            {"input": "csv", "item_column": 1, "item_separator": ","},
+            [["a", "it's"]],
+        ),
+        (
+            'i\tv\n1\t"Heroes\n2\ttea\n3\tpizza 12"\n',
+            {"input": "csv", "item_column": "v"},
+            [['"Heroes'], ["tea"], ['pizza 12"']],
+        ),
+        ('a\t"b" c\t"d\ne"\t"f\tg"\n"h\ti\n', {"input": "csv"}, [['"b" c', "a", "d\ne", "f\tg"], ['"h', "i"]]),
+        ("1,a,x\n2,b,y\n3,a,y\n", {"input": "csv", "columns": "2,3"}, [["2=a", "3=x"], ["2=b", "3=y"], ["2=a", "3=y"]]),
+        ("n,A,B\n1,a,x\n2,a,y\n", {"input": "csv", "columns": "2,3"}, [["A=a", "B=x"], ["A=a", "B=y"]]),
+        ("p,q\nr\n", {"input": "csv", "columns": "*", "header": False}, [["1=p", "2=q"], ["1=r"]]),
+        ("tea,jam\n2,0\n0,0.5\n", {"input": "csv", "one_hot": True}, [["tea"], ["jam"]]),
+        ('{"a":1,"note":"\\ud83d \\ud83d\\ude00"}', {"input": "jsonl", "columns": "a"}, [["a=1"]]),
+        (
+            "a;0,90 €\nb;$1,200.00\nc;-£3\nd;EUR 2,50\ne;$1,200\nf;1.234,50\xa0€\n",
+            {"input": "csv", "separator": ";", "item_column": 1, "where": "2>2"},
+            [["b"], ["d"], ["e"], ["f"]],
+        ),
+        ("a,04/03/2024\nb,13/03/2024\n", {"input": "csv", "item_column": 1, "where": "2<2024-03-05"}, [["a"]]),
+        (
+            "a,04/03/2024\nb,03/04/2024\n",
+            {"input": "csv", "item_column": 1, "where": "2<2024-03-05", "time_format": "%m/%d/%Y"},
+            [["b"]],
+        ),
         ("a tmp1\ntmp2\n", {"exclude": ["tmp*"]}, [["a"], []]),
         ("Milk MILK Tea\n", {"ignore_case": True, "exclude": ["TEA"]}, [["milk"]]),
         ("1 1 2 5 9\n\n2 2 1 5\n", {"input": "ibm"}, [["5", "9"], ["5"]]),
@@ -136,6 +176,7 @@ def test_a_sales_export_however_it_was_saved(text):
         *("1715610600", "1715610600999", "1715610600.5", "13.05.2024 14:30", "5/13/24 2:30 PM", "13-May-2024 14:30"),
         *("[13/May/2024:14:30:00 +0000]", "Mon, 13 May 2024 14:30:00 GMT", "May 13th, 2024 2:30 pm"),
         *("Mon May 13 14:30:00 2024", "2024-05-13 14:30:00,123", "2024-5-13 14:30"),
+        *("2024-05-13 14.30", "13.05.2024 14.30.00", "2024-05-13t14:30:00z", "2024-05-13T14:30:00.5z"),
     ],
 )
 def test_spellings_of_a_time(spelling):
@@ -149,6 +190,88 @@ def test_a_time_with_two_readings_needs_its_format(text, time_format):
     with pytest.raises(MisreadError, match="--time-format"):
         parse(f"{text} a", time_column="1", on_error="skip")
     assert parse(f"{text} a", time_column="1", time_format=time_format) == [(1291161600, ["a"])]
+
+
+@pytest.mark.parametrize(
+    ("text", "time_format", "expected"),
+    [
+        ("2024-05-13 14:30:00 UTC", "%F %T %Z", "2024-05-13 14:30:00"),
+        ("2024-05-13 14:30:00 CEST", "%Y-%m-%d %H:%M:%S %Z", "2024-05-13 12:30:00"),
+        ("2024-10-27 02:30 CET", "%F %R %Z", "2024-10-27 01:30:00"),
+        ("May  3 2024", "%b %e %Y", "2024-05-02 22:00:00"),
+        ("2016-12-31T23:59:60Z", None, "2016-12-31 23:59:59"),
+        ("04.03.2024", None, "2024-03-03 23:00:00"),
+        ("[04/03/2024, 10:00]", "%d/%m/%Y", "2024-03-04 09:00:00"),
+        ("Jan  1 01:00:00", "%b %e %T", f"{datetime.now(UTC).year}-01-01 00:00:00"),
+    ],
+)
+def test_times_in_berlin(text, time_format, expected):
+    settings = {"input": "jsonl", "time_column": 1, "item_column": 2, "timezone": "Europe/Berlin"}
+    ((moment, _),) = parse(json.dumps([text, "a"]), time_format=time_format, **settings)
+    assert str(datetime.fromtimestamp(moment, UTC)) == f"{expected}+00:00"
+
+
+@pytest.mark.parametrize(
+    ("dates", "expected"),
+    [
+        ("04/03/2024 05/03/2024 13/03/2024", "2024-03-04 2024-03-05 2024-03-13"),
+        ("04/03/2024 04/13/2024", "2024-04-03 2024-04-13"),
+        ("04.03.2024 04.13.2024", "2024-04-03 2024-04-13"),
+        ("17/06/09 18/06/09 19/06/09", "2009-06-17 2009-06-18 2009-06-19"),
+        ("31/12/09 31/12/10", "2009-12-31 2010-12-31"),
+    ],
+)
+def test_later_dates_settle_the_first(dates, expected):
+    text = "".join(f"{date} a\n" for date in dates.split())
+    for places in ((), range(len(text))):
+        found = parse(text, places, time_column=1)
+        assert [str(datetime.fromtimestamp(moment, UTC).date()) for moment, _ in found] == expected.split()
+
+
+ORDERS = {"input": "csv", "id_column": "Order", "item_column": "Item"}
+
+
+@pytest.mark.parametrize(
+    ("rows", "where", "expected"),
+    [
+        ("1,paid,,tea/1,,,milk/2,refunded,,tea/2,,,jam", ["Status=paid"], [["milk", "tea"]]),
+        ("1,paid,,tea/1,,,milk/2,refunded,,tea/2,,,jam", ["Status!=refunded"], [["milk", "tea"]]),
+        ("1,,2,tea/1,,,milk/2,,1,tea/2,,3,jam", ["Qty>0"], [["tea"], ["jam", "tea"]]),
+        ("1,paid,0,tea/1,,1,milk/1,,,bun/2,,1,jam", ["Qty>0", "Status=paid"], [["milk"]]),
+    ],
+)
+@pytest.mark.parametrize("merge", [True, False])
+def test_a_column_that_only_first_rows_fill_describes_the_order(rows, where, expected, merge):
+    text = f"Order,Status,Qty,Item/{rows}".replace("/", "\n")
+    for places in ((), range(len(text))):
+        assert parse(text, places, merge=merge, where=where, **ORDERS) == expected
+
+
+def test_an_order_has_the_time_of_its_first_row_even_if_that_is_dropped():
+    text = "Order,When,Qty,Item\n1,5,0,tea\n1,,1,milk\n"
+    assert parse(text, where="Qty>0", time_column="When", **ORDERS) == [(5, ["milk"])]
+
+
+def test_a_null_among_groups_is_a_bad_line():
+    text, settings = (
+        '{"id":1,"i":"a"}\nnull\n{"id":2,"i":"b"}\n',
+        {"input": "jsonl", "id_column": "id", "item_column": "i"},
+    )
+    with pytest.raises(BadLineError, match="line 2"):
+        parse(text, **settings)
+    assert parse(text, on_error="skip", **settings) == [["a"], ["b"]]
+
+
+def test_read_says_how_many_lines_it_skipped():
+    Path("data").write_bytes(b"1 a\nx b\n\xff\n2 c\n")
+    with pytest.warns(UserWarning, match="skipped 2 bad lines; the first was data, line 2"):
+        assert as_lists(read("data", time_column=1, on_error="skip")) == [(1, ["a"]), (2, ["c"])]
+
+
+def test_errors_can_be_pickled():
+    for error in (BadLineError("data", 3, "it is bad"), TooManyResultsError(5), MisreadError("no")):
+        copy = pickle.loads(pickle.dumps(error))
+        assert (type(copy), str(copy), vars(copy)) == (type(error), str(error), vars(error))
 
 
 def test_the_hour_that_a_clock_change_repeats():
@@ -190,7 +313,7 @@ def test_a_probable_misreading_names_the_option(text, settings, advice):
     ("good", "bad", "settings", "cause"),
     [
         (b"a", b"b \xe9", {}, "--encoding"),
-        (b"a", b"b\0", {}, "NUL"),
+        (b"a", b"b\0c\0d", {}, "NUL"),
         (b"a", b"x" * 4097, {}, "4 KiB"),
         (b"a", b"x" * 4097, {"input": "csv"}, "4 KiB"),
         (b"a", b'"b', {"input": "csv"}, "never closes"),
@@ -272,10 +395,15 @@ def test_fuzzing_gives_a_result_or_a_clear_error_whatever_the_chunks(seed_text, 
         b"e9",
         b"\x1a",
     ]
+    outcomes = []
     for _ in range(150):
         text = bytearray(seed_text * chance.randint(1, 2))
         for _ in range(chance.randint(1, 5)):
             at = chance.randrange(len(text) + 1)
             text[at : at + chance.randint(0, 3)] = chance.choice(pieces)
         on_error = chance.choice(["stop", "skip"])
-        assert outcome(bytes(text), (), on_error) == outcome(bytes(text), range(len(text)), on_error), bytes(text)
+        outcomes.append(outcome(bytes(text), (), on_error))
+        assert outcomes[-1] == outcome(bytes(text), range(len(text)), on_error), bytes(text)
+    assert 0 < outcomes.count("refused") < 125
+    assert len(set(map(str, outcomes))) > 5
+    assert outcome(seed_text, (), "stop") not in ("refused", [])

@@ -1,3 +1,4 @@
+import json
 import pickle
 from array import array
 from datetime import UTC, datetime, timedelta
@@ -6,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 import oracle
 import pytest
-from helpers import baskets
+from helpers import baskets, batches_of, cuts
 from hypothesis import given, strategies as st
 
 from mfistream import MfistreamError, Query, TimeWindow, TransactionWindow, reports
@@ -49,8 +50,12 @@ def test_exact_after_every_transaction_in_any_order(transactions, units, unit):
         assert sum(size for _, size in window.units()) == len(numbers)
 
 
-def expected_reports(transactions, length, every, lateness):
+def expected_reports(transactions, length, every, lateness, counts=lambda items: True):
     """(start, end, transactions read by then, late) for each report, by stepping through every multiple."""
+
+    def within(read, start, end):
+        return [items for time, items in read if start <= time < end and counts(items)]
+
     due = next(t for t in range(0, 10_000, every) if t >= transactions[0][0] // every * every + length)
     found, passed, late = [], [], 0
 
@@ -63,9 +68,9 @@ def expected_reports(transactions, length, every, lateness):
             passed.append((due - length, due, is_empty))
             due += every
 
-    for index, (time, _) in enumerate(transactions):
+    for index, (time, items) in enumerate(transactions):
         report_up_to(time - lateness, transactions[:index])
-        late += any(start <= time < end for start, end, _ in passed)
+        late += counts(items) and any(start <= time < end for start, end, _ in passed)
     newest = max(time for time, _ in transactions)
     report_up_to(newest, transactions)
     return [*found, (newest + 1 - length, newest + 1, within(transactions, newest + 1 - length, newest + 1), late)]
@@ -90,6 +95,59 @@ def test_scheduled_reports_with_gaps_ties_and_disorder(transactions, length, eve
 def test_a_gap_of_decades_is_passed_at_once():
     found = list(reports([(0, "a"), (10**9, "b")], TimeWindow("2s"), Query(min_count=1), every="1s", timed=True))
     assert [len(report) for report in found] == [1, 0, 1]
+
+
+def test_a_gap_of_decades_is_passed_at_once_while_reports_are_held_back():
+    transactions = [(10**9, "a"), (1_700_000_000, "b"), (1_700_000_000 - 86_400, "c")]
+    found = reports(transactions, TimeWindow("2s"), Query(min_count=1), every="1s", lateness="30d", timed=True)
+    assert [list(dict(report)) for report in found] == [[("a",)], [], [("c",)], [("c",)], [], [("b",)]]
+
+
+@given(
+    timed((0, 1, 1, 2, 5, 40, -1, -3)),
+    st.integers(1, 8),
+    st.sampled_from(["1s", "3s"]),
+    st.sampled_from(["0s", "2s"]),
+    cuts,
+)
+def test_a_record_that_is_not_kept_moves_time_as_a_kept_one_would(records, length, every, lateness, places):
+    """Those with an `a` are dropped by a condition, and those with no item by default."""
+    text = "".join(json.dumps({"t": time, "v": items, "drop": "a" in items}) + "\n" for time, items in records)
+    batches = batches_of(text, places, input="jsonl", time_column="t", item_column="v", where="drop=false")
+    options = {"every": every, "lateness": lateness, "notify": lambda _: None}
+    found = reports(batches, TimeWindow(f"{length}s"), Query(min_count=1), **options)
+    kept = [(time, [] if "a" in items else items) for time, items in records]
+    expected = expected_reports(kept, length, int(every[0]), int(lateness[0]), counts=bool)
+    assert [(*span_of(report), dict(report), report.window.late) for report in found] == [
+        (start, end, oracle.counts(held), late) for start, end, held, late in expected
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "settings"),
+    [
+        ("t,x,ms\n1,a,900\n2,a,900\n30,b,1\n", {"input": "csv", "columns": "x", "where": "ms>800"}),
+        ("t,x,ms\n1,a,900\n2,a,900\n30,b,1\nTotal,,0\n", {"input": "csv", "item_column": "x", "where": "ms>800"}),
+        (
+            "t,x,ms\n1,a,900\n2,a,900\n30,b,1\n",
+            {"input": "csv", "id_column": "t", "item_column": "x", "where": "ms>800"},
+        ),
+        ("t,x\n1,a\n2,a\n30,\n", {"input": "csv", "id_column": "t", "item_column": "x"}),
+        ("1 a\n2 a\n30\n", {"time_column": 1}),
+    ],
+)
+@pytest.mark.parametrize("every", [None, "5s", 9])
+def test_an_alert_clears_when_only_dropped_records_come(text, settings, every):
+    for places in ((), range(len(text))):
+        batches = batches_of(text, places, merge=not every, **{"time_column": "t"} | settings)
+        *earlier, last = reports(batches, TimeWindow("5s"), Query(min_count=1), every=every)
+        assert (span_of(last), last.window.size) == ((26, 31), 0)
+        assert [report.window.size for report in earlier] == ([2, 0] if every == "5s" else [])
+
+
+def test_reports_go_by_the_windows_own_clock():
+    (report,) = reports(["a"], TimeWindow("2s", clock=lambda: 100.5), Query(min_count=1))
+    assert (span_of(report), len(report)) == ((99, 101), 1)
 
 
 @pytest.mark.parametrize(

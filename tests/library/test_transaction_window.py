@@ -62,7 +62,7 @@ def test_integers_come_back_as_integers_and_are_not_text():
     assert window.items() == {"007": 1, "7": 1, 7: 2, -1: 1}
 
 
-@pytest.mark.parametrize("item", [1.0, True, None, b"a", "", "x" * 4097])
+@pytest.mark.parametrize("item", [1.0, True, b"a", "", "x" * 4097])
 def test_a_bad_item_adds_nothing(item):
     window = TransactionWindow(None)
     window.add([1])

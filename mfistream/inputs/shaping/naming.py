@@ -8,7 +8,7 @@ from collections.abc import Callable
 from fnmatch import translate
 from functools import lru_cache
 
-from mfistream.batch import Names
+from mfistream.batch import Batch, Names
 from mfistream.errors import InputError
 from mfistream.inputs.settings import InputSettings
 from mfistream.items import MAX_ITEM_BYTES
@@ -42,6 +42,11 @@ def fold(text: str) -> str:
     return text.lower() if text.isascii() else unicodedata.normalize("NFKC", text).casefold()
 
 
+def plain(name: str) -> str:
+    """A column's name as it is matched: in any letter case, and however its words are spaced."""
+    return " ".join(fold(tidy(name)).replace("_", " ").split())
+
+
 def as_read(item: str, ignore_case: bool) -> str:
     """An item that was typed, as it would be called had it been in the input."""
     return fold(tidy(item)) if ignore_case else tidy(item)
@@ -70,8 +75,16 @@ class Naming:
         self._watched = Vocabulary()
         self._spellings: dict[str, str] = {}
         self._noticed: set[str] = set()
+        self._last: tuple[Names, Names] | None = None
 
-    def apply(self, names: Names) -> Names:
+    def apply(self, batch: Batch) -> Batch:
+        """The batch with its items' final names."""
+        names = batch.transactions.names
+        if not self._last or self._last[0] is not names:  # the parts of a block share theirs
+            self._last = names, self._final(names)
+        return batch._replace(transactions=batch.transactions._replace(names=self._last[1]))
+
+    def _final(self, names: Names) -> Names:
         if self._ignore_case or self._excluded:
             names = Names.of(list(map(self._renamed, names.each())))
         if (known := self._watched.size) < _MOST_WATCHED:

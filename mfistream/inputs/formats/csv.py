@@ -12,13 +12,16 @@ from typing import TYPE_CHECKING, Any
 
 from mfistream.batch import Batch
 from mfistream.errors import InputError, MisreadError
-from mfistream.inputs.columns import Columns
-from mfistream.inputs.lines import MAX_LINE_BYTES, Block
-from mfistream.inputs.naming import CONTROLS, name_of_cell, trim
-from mfistream.inputs.opening import Opening
-from mfistream.inputs.reader import Context
-from mfistream.inputs.records import Getter, RecordReader, Shape
-from mfistream.inputs.sniffing import Row
+from mfistream.inputs.files.lines import MAX_LINE_BYTES, Block
+from mfistream.inputs.formats.base import BadLines, RecordReader
+from mfistream.inputs.formats.columns import Columns
+from mfistream.inputs.formats.layouts import Row
+from mfistream.inputs.formats.lists import names_of_cell
+from mfistream.inputs.formats.opening import Opening
+from mfistream.inputs.shaping.naming import CONTROLS, name_of_cell, trim
+from mfistream.inputs.shaping.questions import DoubtError
+from mfistream.inputs.shaping.records import Getter, Shape
+from mfistream.inputs.shaping.shaper import Shaper
 from mfistream.kernels.collect import regular_rows
 from mfistream.kernels.tokenise import count_lines
 
@@ -26,13 +29,15 @@ if TYPE_CHECKING:
     from _csv import Reader
 
 _STRAYS = CONTROLS + "\xa0"
+_QUOTED_CELL = r'"(?:[^"\n]|"")*+" *+(?=[\t\n])|"(?:[^"\t]|"")*+" *+(?=[\t\n])'
+_CELL_LEFT_OPEN = r'|"(?:[^"\t]|"")*+\Z'
 
 
 class CsvReader(RecordReader):
-    def __init__(self, context: Context, source: str) -> None:
-        super().__init__(context, source, name_of_cell)
+    def __init__(self, shaper: Shaper, bad_lines: BadLines, source: str) -> None:
+        super().__init__(shaper, bad_lines, source)
         csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))
-        self._opening = Opening(self.settings, [condition.column for condition in self.conditions])
+        self._opening = Opening(self.settings, [each.column for each in shaper.filter.conditions], shaper.first_row)
         self._columns = Columns(None, self.settings)
         self._shape: Shape | None = None
         self._width = 0  # the cells that a row must have
@@ -40,17 +45,20 @@ class CsvReader(RecordReader):
     def read(self, block: Block) -> Iterator[Batch]:
         self.unfinished = None
         lines = _lines_of(block)
-        with self._judging():
+        with self._judging(block.first_line):
             start = self._opening.read(lines, block.first_line)
             if not self._opening.is_over:
                 return
             shape = self._shape = self._shape or self._shape_of_rows()
+        if self._opening.separator == "\t" and b'"' in block.text:
+            lines[start:] = io.StringIO(_with_stray_quotes_quoted("".join(lines[start:]), block.last)).readlines()
+            self.awaited = b"\n"
         while start < len(lines):
             start = yield from self._read_rows(lines, start, block, shape)
-        yield from self.batches()
+        yield from self.shaper.batches(self.source)
 
     def check(self) -> None:
-        with self._judging():
+        with self._judging(1):
             self._opening.check()
 
     def progress(self) -> dict[str, Any]:
@@ -76,7 +84,7 @@ class CsvReader(RecordReader):
         while True:
             try:
                 records = regular_rows(rows, self._width, first_heading, self._mend) if self._width else rows
-                self.take(records, shape, lambda: block.first_line + done() - 1)
+                self.shaper.take(records, shape, lambda: block.first_line + done() - 1)
                 return len(lines)
             except InputError as error:
                 yield from self.fail(block.first_line + self._record_start(lines, start, done()), error)
@@ -126,14 +134,17 @@ class CsvReader(RecordReader):
     def _shape_of_rows(self) -> Shape:
         self._columns = Columns(self._opening.header, self.settings)
         self._width = len(self._opening.header or ())
-        if self.settings.item_column:
-            self.getter(self.settings.item_column)
-        return self.shape(self._columns.items())
+        for column in filter(None, (self.settings.item_column, *self.settings.columns)):
+            if column != "*":
+                self.getter(column)
+        return self.shape(self._columns.items(), name_of_cell if self.settings.item_separator else names_of_cell)
 
     @contextmanager
-    def _judging(self) -> Iterator[None]:
+    def _judging(self, line: int) -> Iterator[None]:
         try:
             yield
+        except DoubtError as doubt:
+            raise DoubtError(doubt.question, line) from None
         except MisreadError as error:
             raise self.misread(1, str(error)) from None
 
@@ -149,3 +160,13 @@ def _without_strays(text: str) -> str:
     if '"' not in text or not any(map(text.__contains__, _STRAYS)):
         return text
     return re.sub(f'(?<![{_STRAYS}])[{_STRAYS}]++(?=")|(?<=")[{CONTROLS}]++', "", text)
+
+
+def _with_stray_quotes_quoted(text: str, is_last: bool) -> str:
+    """Most programs that write TSV quote nothing, so a quote that would swallow both cells and rows is a letter."""
+    quoted = _QUOTED_CELL if is_last else _QUOTED_CELL + _CELL_LEFT_OPEN
+    return re.sub(
+        rf'((?:[\t\n ]|[^"\t\n][^\t\n]*+|{quoted})*+)("[^\t\n]*+)?',
+        lambda found: found[1] + ('"{}"'.format(found[2].replace('"', '""')) if found[2] else ""),
+        text,
+    )

@@ -1,4 +1,4 @@
-"""Reading the first lines of a CSV file: its separator, its header, and whether it really holds baskets."""
+"""Reading the first lines of a CSV file: its separator and its header."""
 
 from __future__ import annotations
 
@@ -6,15 +6,13 @@ import csv
 import re
 from collections import Counter
 
-from mfistream.inputs.naming import shown, trim
+from mfistream.inputs.formats.layouts import NUMBER_OR_DATE, Row, filled
+from mfistream.inputs.shaping.naming import trim
 
 SEPARATORS = "\t;|,"  # on a tie the earlier wins: commas also turn up inside values
 
-Row = list[str]
-
 _QUOTED = re.compile(r'(?<![^\t;|, \n])"(?:[^"]|"")*+(?:"|\Z)')
-_NUMBER_OR_DATE = re.compile(r"[-+]?\d[\d.,:/ T+Z-]*")
-_ID = re.compile(r"(\D{0,12}?)(\d[\d.:/ TZ+-]*|[0-9a-f-]{32,36})")
+_NUMBER_OR_DATE = re.compile(NUMBER_OR_DATE)
 _HEADING = re.compile(
     r"((line|order|trans(action)?|invoice|basket|customer|user|member|receipt|item|product)s?[ _-]?"
     r"(\(s\)|ids?|no\.?|number|name|description|list|code)?|t?id|date|time|timestamp|description|quantity|qty|price"
@@ -48,10 +46,6 @@ def cells_of(line: str, separator: str | None) -> Row:
         return [trim(cell) for cell in next(csv.reader([line], delimiter=separator or ",", skipinitialspace=True), [])]
     except csv.Error:
         return []
-
-
-def filled(row: Row) -> Row:
-    return [cell for cell in row if cell]
 
 
 def is_heading(row: Row) -> bool:
@@ -97,44 +91,11 @@ def doubt_header(rows: list[Row]) -> str | None:
     return "looks like a header" if has_numbers or stands_out else None
 
 
-def doubt_ids(rows: list[Row]) -> str | None:
-    """Why the first column probably holds ids or times, and not items."""
-    rows = [row for row in rows if row[0]]
-    ids = [_ID.fullmatch(row[0]) for row in rows]
-    others = [cell for row in rows for cell in filled(row[1:])]
-    if len(rows) < 3 or not others or not all(ids):
-        return None
-    prefixes = {match[1] for match in ids if match}
-    alike = sum(bool((match := _ID.fullmatch(cell)) and match[1] in prefixes) for cell in others)
-    numbers = [int(match[2]) for match in ids if match and match[2].isdecimal() and len(match[2]) < 19]
-    counts_up = (
-        len(rows) >= 5 and len(numbers) == len(rows) and numbers == list(range(numbers[0], numbers[0] + len(rows)))
-    )
-    has_text_column = len({len(row) for row in rows}) == 1 and any(
-        not any(_ID.fullmatch(row[column]) or not row[column] for row in rows) for column in range(1, len(rows[0]))
-    )
-    if len(prefixes) <= 2 and (counts_up or has_text_column or 10 * alike < len(others)):
-        return f"the first column ({shown(rows[0][0])}, {shown(rows[1][0])}, ...) looks like ids or times, not items"
-    return None
-
-
-def doubt_baskets(rows: list[Row]) -> str | None:
-    """Why these cells are probably not items, with the remedy."""
-    cells = [cell for row in rows for cell in filled(row)]
-    if len(rows) < 3:
-        return None
-    if len(cells) > 2 * len(rows) and {cell.lower() for cell in cells} <= {"0", "1", "true", "false"}:
-        return "every cell is true or false; give --one-hot (it needs a header), or --separator to count them as items"
-    if len(cells) == len(rows) and 3 * sum(" " in cell for cell in cells) > 2 * len(cells):
-        return "no row has a separator but most have spaces; give --input fimi to split at them, or --separator ,"
-    return None
-
-
-def doubt_item_column(cells: list[str]) -> str | None:
-    for separator in ",;|":
-        if 4 * sum(separator in cell for cell in cells) > len(cells):
-            return (
-                f"the item column holds lists, like {shown(next(cell for cell in cells if separator in cell))}; give "
-                f"--item-separator '{separator}' to split them, or --id-column if each row is one item"
-            )
-    return None
+def is_data(first: Row, rows: list[Row]) -> bool:
+    """Whether the first row is like those below it: it has a number above numbers, or a value that comes again."""
+    rows = [row for row in rows if row != first] or rows
+    for index, cell in enumerate(first):
+        column = filled([row[index] for row in rows if index < len(row)])
+        if column and (cell in column or all(map(_NUMBER_OR_DATE.fullmatch, [cell, *column]))):
+            return True
+    return False

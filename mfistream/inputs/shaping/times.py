@@ -6,13 +6,14 @@ import math
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from itertools import product
 from typing import Any
 
 from mfistream.duration import as_datetime, as_moment, time_zone
 from mfistream.errors import InputError, MisreadError, SettingError
-from mfistream.inputs.naming import shown, trim
+from mfistream.inputs.shaping.dates import NUMERIC_DATE, DateOrder
+from mfistream.inputs.shaping.naming import shown, trim
 from mfistream.kernels.timeline import divide, first_outside
 from mfistream.windows.time import NEVER, check_moment
 
@@ -21,7 +22,20 @@ _EXCEL_EPOCH = datetime(1899, 12, 30)
 _FIRST_EXCEL_DAY = 10_000  # 1927: smaller numbers count the paper's time units
 _EPOCH_DIGITS = {9: 1, 10: 1, 12: 10**3, 13: 10**3, 16: 10**6, 19: 10**9}
 
-_NUMERIC_DATE = re.compile(r"\d{1,2}([/.-])\d{1,2}\1(\d{4}|\d\d)\b")
+_SHORTHANDS = {
+    "%F": "%Y-%m-%d",
+    "%T": "%H:%M:%S",
+    "%D": "%m/%d/%y",
+    "%R": "%H:%M",
+    "%e": "%d",
+    "%k": "%H",
+    "%l": "%I",
+    "%h": "%b",
+}
+_DATE_PATTERN = re.compile(r"%[dmyY]([/.-])%[dm]\1%[dyY]")
+_DOTTED_CLOCK = re.compile(r"(?<=[ T])(\d\d?)\.(\d\d)(?:\.(\d\d))?(?![\d/])")
+_LEAP_SECOND = re.compile(r"(?<=\d\d:\d\d):60(?!\d)")
+_ZONE_NAME = re.compile(r"(?<![A-Za-z])([A-Z]{3,5}|Z)(?![A-Za-z])")
 _WEEKDAY = re.compile(r"^(Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? +", re.IGNORECASE)
 _ORDINAL = re.compile(r"(?<=\d)(st|nd|rd|th)\b|(?<=\bSep)t\b|(?<=\b[A-Za-z]{3})\.", re.IGNORECASE)
 _UNIVERSAL = re.compile(r" ?(UTC|GMT)(?=$| \d{4}$)", re.IGNORECASE)
@@ -38,13 +52,15 @@ class TimeParser:
 
     def __init__(self, time_format: str | None, timezone: str, clock: Callable[[], float]) -> None:
         self._zone, self._clock = time_zone(timezone), clock
-        self._format = time_format
+        self._given = time_format
+        self._format = time_format and re.sub("%.", lambda code: _SHORTHANDS.get(code[0], code[0]), time_format)
+        self._format = "epoch" if self._format == "%s" else self._format
         if self._format not in (None, "epoch", "excel") and "%" not in str(self._format):
             raise SettingError(
                 f"`time_format` is epoch, excel or a pattern like '%d/%m/%Y %H:%M', not {self._format!r}"
             )
         self._ticks_a_second: int | None = None
-        self._day_first: bool | None = None
+        self.dates = DateOrder(clock)
         self._patterns: list[str] = []  # those that have worked
         self._last_text: str | None = None
         self._last_moment: int | None = None
@@ -54,7 +70,7 @@ class TimeParser:
             try:
                 moment = self._read(trim(text))
             except (ValueError, OverflowError, re.error):
-                expected = f"does not match --time-format {self._format}" if self._format else "is not a known spelling"
+                expected = f"does not match --time-format {self._given}" if self._format else "is not a known spelling"
                 remedy = "" if self._format else " (give a --time-format such as '%d/%m/%Y %H:%M')"
                 raise InputError(f"the time {shown(text)} {expected}{remedy}") from None
             self._last_text, self._last_moment = text, check_moment(moment, self._clock())
@@ -69,11 +85,11 @@ class TimeParser:
         return stop
 
     def progress(self) -> dict[str, Any]:
-        return {"ticks_a_second": self._ticks_a_second, "day_first": self._day_first, "last": self._last_moment}
+        return {"ticks_a_second": self._ticks_a_second, "last": self._last_moment, **self.dates.progress()}
 
     def resume(self, progress: dict[str, Any]) -> None:
-        self._ticks_a_second, self._day_first = progress["ticks_a_second"], progress["day_first"]
-        self._last_moment = progress["last"]
+        self._ticks_a_second, self._last_moment = progress["ticks_a_second"], progress["last"]
+        self.dates.resume(progress)
 
     def _read(self, text: str) -> int:
         if not text:
@@ -81,9 +97,15 @@ class TimeParser:
         if self._format == "excel":
             return self._place(_EXCEL_EPOCH + timedelta(seconds=round(float(text.replace(",", ".")) * 86_400)))
         if self._format not in (None, "epoch"):
-            return self._place(self._with_year(text, str(self._format)))
+            return self._place(self._from_pattern(text, str(self._format)))
         if self._format == "epoch" or _NUMBER.fullmatch(text):
             return self._from_number(text)
+        # ISO 8601 has 14.30 for a fraction of an hour, but people mean half past.
+        text = (
+            _DOTTED_CLOCK.sub(lambda clock: ":".join(filter(None, clock.groups())), text)
+            if ":" not in text[:19]
+            else text
+        )
         try:
             return self._place(datetime.fromisoformat(text))
         except ValueError:
@@ -107,31 +129,35 @@ class TimeParser:
         return number // self._ticks_a_second
 
     def _from_words(self, text: str) -> datetime:
-        text = _UNIVERSAL.sub(" +0000", _ORDINAL.sub("", _WEEKDAY.sub("", text.strip("[]"))))
-        text = " ".join(re.sub(r"(?<=:\d\d),(?=\d)", ".", text).replace(",", " ").split())
-        date = _NUMERIC_DATE.match(text)
-        if not date:
-            return self._search(text, _NAMED_DATES + _YEAR_FIRST, _C_LIBRARY)
-        first, second = map(int, date[0].split(date[1])[:2])
-        if date[1] == "-" and len(date[0]) == len("24-05-13"):
-            raise MisreadError(f"the date {shown(text)} may start or end with its year; say which with --time-format")
-        day_first = self._day_first
-        if day_first is None and first != second:
-            if 0 < first <= 12 and 0 < second <= 12:
-                patterns = [self._pattern_of(text, date, order) for order in (True, False)]
-                raise MisreadError(
-                    f"the date {shown(text)} reads both day-first and month-first; "
-                    f"say which with --time-format '{patterns[0]}' or '{patterns[1]}'"
-                )
-            day_first = first > 12
-        time = self._search(text, [_date_pattern(date, day_first is not False)], [])
-        self._day_first = day_first
-        return time
+        text = _plainly(text)
+        with suppress(ValueError):
+            return datetime.fromisoformat(text.upper())
+        if date := NUMERIC_DATE.match(text):
+            return self._search(text, [self.dates.pattern_of(date)], [])
+        return self._search(text, _NAMED_DATES + _YEAR_FIRST, _C_LIBRARY)
 
-    def _pattern_of(self, text: str, date: re.Match[str], day_first: bool) -> str:
-        self._patterns.clear()
-        self._search(text, [_date_pattern(date, day_first)], [])
-        return self._patterns.pop()
+    def _from_pattern(self, text: str, pattern: str) -> datetime:
+        if "%Z" in pattern and "%z" not in pattern:
+            return self._in_named_zone(text, pattern)
+        try:
+            return self._with_year(_LEAP_SECOND.sub(":59", text), pattern)
+        except ValueError:
+            if not (date := _DATE_PATTERN.match(pattern)):
+                raise
+            return self._search(_plainly(text), [date[0]], [])  # the pattern has still told the date's order
+
+    def _in_named_zone(self, text: str, pattern: str) -> datetime:
+        """`strptime` would read past the zone's name. Such names are not unique, so any but UTC must be our zone's."""
+        for name in reversed(_ZONE_NAME.findall(text)):
+            with suppress(ValueError):
+                time = self._from_pattern(text, pattern.replace("%Z", name))
+                if name in ("UTC", "GMT", "Z"):
+                    return time.replace(tzinfo=UTC)
+                for fold in (0, 1):
+                    if (placed := time.replace(tzinfo=self._zone, fold=fold)).tzname() == name:
+                        return placed
+                raise MisreadError(f"the time {shown(text)} is not in {self._zone}; name its region with --timezone")
+        raise ValueError(text)
 
     def _search(self, text: str, dates: list[str], others: list[str]) -> datetime:
         for pattern in self._patterns:
@@ -166,8 +192,10 @@ class TimeParser:
         return repeated if repeated > moment and self._last_moment - moment > _JITTER else moment
 
 
-def _date_pattern(date: re.Match[str], day_first: bool) -> str:
-    return date[1].join([*(("%d", "%m") if day_first else ("%m", "%d")), "%Y" if len(date[2]) == 4 else "%y"])
+def _plainly(text: str) -> str:
+    """The text without what does not change its meaning, and that no pattern provides for."""
+    text = _UNIVERSAL.sub(" +0000", _ORDINAL.sub("", _WEEKDAY.sub("", _LEAP_SECOND.sub(":59", text.strip("[]")))))
+    return " ".join(re.sub(r"(?<=:\d\d),(?=\d)", ".", text).replace(",", " ").split())
 
 
 def _openings(text: str, dates: list[str]) -> list[str]:

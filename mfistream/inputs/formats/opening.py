@@ -6,11 +6,14 @@ import re
 from typing import Any, NoReturn
 
 from mfistream.errors import MisreadError
-from mfistream.inputs import sniffing
-from mfistream.inputs.columns import Columns, plain
-from mfistream.inputs.naming import BLANKS, shown
+from mfistream.inputs.formats import layouts, sniffing
+from mfistream.inputs.formats.columns import Columns
+from mfistream.inputs.formats.layouts import Row, filled
+from mfistream.inputs.formats.lists import members_of
+from mfistream.inputs.formats.sniffing import SEPARATORS, cells_of, likeliest_separator
 from mfistream.inputs.settings import InputSettings
-from mfistream.inputs.sniffing import SEPARATORS, Row, cells_of, filled, likeliest_separator
+from mfistream.inputs.shaping.naming import BLANKS, plain, shown
+from mfistream.inputs.shaping.questions import FirstRow
 
 _MOST_TITLE_LINES = 20
 _MOST_WRONG_HEADERS = 6
@@ -21,13 +24,15 @@ _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*')
 class Opening:
     """Each decision rests on the lines up to some point, never on how they were chunked."""
 
-    def __init__(self, settings: InputSettings, condition_columns: list[str]) -> None:
+    def __init__(self, settings: InputSettings, condition_columns: list[str], first_row: FirstRow) -> None:
         self._settings = settings
         wanted = [*settings.id_column, *settings.columns, *settings.time_columns, *settings.skip_columns]
         wanted += [*condition_columns, settings.item_column or "*"]
         self._named = [name for name in wanted if name != "*" and not name.isdecimal()]
         needs_header = bool(self._named or settings.columns or settings.one_hot)
         self._has_header = needs_header if settings.header is None else settings.header
+        # Columns that are given by number leave open whether the first row names them.
+        self._first_row = first_row if settings.columns and not self._named and settings.header is None else None
         self.separator = settings.separator
         self.header: Row | None = None
         self.is_over = False
@@ -37,6 +42,9 @@ class Opening:
 
     def read(self, lines: list[str], first_line: int) -> int:
         """Take in more lines; return the place among them from which they are data."""
+        if self._first_row and lines and not self.is_over:
+            self._first_row.ask()
+            self._has_header = not self._first_row.is_data
         start = 0
         while start < len(lines) and not self.is_over and self._passes_over(lines[start]):
             start += 1
@@ -46,6 +54,11 @@ class Opening:
             self._sampled_to = first_line + len(lines)
         if not self.separator and any(map("".join(lines).__contains__, SEPARATORS)):
             self.separator = likeliest_separator(lines[start:])
+        if self._first_row and self._first_row.is_being_scouted and self.header and self._sample:
+            self._first_row.is_data = sniffing.is_data(self.header, self._rows()) and not {*self._settings.columns} & {
+                *self.header
+            }
+            self._first_row.has_seen_enough = len(self._sample) == _SAMPLE_LINES
         if self._sample and len(self._sample) == _SAMPLE_LINES:
             self.check()
             self._sample = None
@@ -56,23 +69,22 @@ class Opening:
         settings, lines = self._settings, self._sample or []
         if self._titles and not self.is_over:
             self._refuse_header()
-        rows = [row for row in (cells_of(line, self.separator) for line in lines) if any(row)]
+        rows = self._rows()
         if not (settings.separator or settings.is_table) and (doubt := sniffing.doubt_separator(lines, self.separator)):
             raise MisreadError(doubt)
-        if self.header is None and settings.header is None and (doubt := sniffing.doubt_header(rows)):
+        if (
+            self.header is None
+            and settings.header is None
+            and not self._first_row
+            and (doubt := sniffing.doubt_header(rows))
+        ):
             for_tables = "For a table, give --id-column and --item-column, --columns or --one-hot. For baskets, give"
             raise MisreadError(
                 f"the first row ({', '.join(map(shown, filled(rows[0])[:8]))}) {doubt}. "
                 f"{'Give' if settings.is_table else for_tables} --header to pass over it, or --no-header to count it"
             )
-        if doubt := self._doubt_cells(rows):
+        if doubt := self._doubt_cells(rows) or self._doubt_lists(rows):
             raise MisreadError(doubt)
-        first_is_item = not (settings.is_table or settings.skip_columns or settings.time_column)
-        if first_is_item and (doubt := sniffing.doubt_ids(rows)):
-            raise MisreadError(
-                f"{doubt}. If each row is one item, give --id-column 1 and its --item-column. For baskets, give "
-                "--skip-columns 1 to leave it out, or --skip-columns 0 to count it"
-            )
 
     def progress(self) -> dict[str, Any]:
         return {"separator": self.separator, "header": self.header, "opened": self.is_over, "sample": self._sample}
@@ -81,14 +93,34 @@ class Opening:
         self.separator, self.header = progress["separator"], progress["header"]
         self.is_over, self._sample = progress["opened"], progress["sample"]
 
+    def _rows(self) -> list[Row]:
+        return [row for row in (cells_of(line, self.separator) for line in self._sample or []) if any(row)]
+
     def _doubt_cells(self, rows: list[Row]) -> str | None:
         settings = self._settings
-        if settings.item_column and not (settings.id_column or settings.item_separator):
-            column = Columns(self.header, settings).index(settings.item_column)
-            return sniffing.doubt_item_column([row[column] for row in rows if column < len(row)])
-        if settings.is_table or settings.separator:
+        if settings.one_hot and self.header and not settings.skip_columns:
+            for index in Columns(self.header, settings).others():
+                if doubt := layouts.doubt_quantities(self.header[index], _column(rows, index)):
+                    return doubt
+        if settings.is_table:
             return None
-        return sniffing.doubt_baskets(rows)
+        if not settings.separator and (doubt := layouts.doubt_baskets(rows)):
+            return doubt
+        return None if settings.skip_columns or settings.time_column else layouts.doubt_ids(rows, self.header)
+
+    def _doubt_lists(self, rows: list[Row]) -> str | None:
+        settings, columns = self._settings, Columns(self.header, self._settings)
+        if settings.item_separator or settings.columns or settings.one_hot or not rows:
+            return None
+        if settings.item_column:
+            cells = _column(rows, columns.index(settings.item_column))
+            ids = list(zip(*(_column(rows, columns.index(name)) for name in settings.id_column), strict=True))
+            are_alone = not ids or len(set(ids)) == len(ids) > 1
+        else:
+            skipped = columns.skipped()
+            cells = [cell for row in rows for index, cell in enumerate(row) if cell and index not in skipped]
+            are_alone = len(cells) == len(rows) > 1
+        return layouts.doubt_lists([cell if members_of(cell) is None else "" for cell in cells], are_alone)
 
     def _passes_over(self, line: str) -> bool:
         if hint := _EXCEL_HINT.fullmatch(line):
@@ -124,3 +156,7 @@ class Opening:
         for name in self._named:
             likeliest_header.index(name)
         raise MisreadError("no header was found; if the file has one column, name it, or else give --separator")
+
+
+def _column(rows: list[Row], index: int) -> list[str]:
+    return [row[index] if index < len(row) else "" for row in rows]

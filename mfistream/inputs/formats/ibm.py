@@ -1,16 +1,17 @@
 """The output of IBM's Quest generator: `id id count item...`."""
 
 from mfistream.errors import SettingError
-from mfistream.inputs.fields import Faults, FieldReader, Fields
-from mfistream.inputs.reader import Context
+from mfistream.inputs.formats.base import BadLines
+from mfistream.inputs.formats.fields import Faults, FieldReader, Fields
+from mfistream.inputs.shaping.shaper import Shaper
 from mfistream.kernels.tokenise import rows_not_counting
 
 _LEADING = 3
 
 
 class IbmReader(FieldReader):
-    def __init__(self, context: Context, source: str) -> None:
-        super().__init__(context, source)
+    def __init__(self, shaper: Shaper, bad_lines: BadLines, source: str) -> None:
+        super().__init__(shaper, bad_lines, source)
         if self.time_fields.stop >= _LEADING:
             raise SettingError("in ibm input the time can only be one of the two ids: `time_column` 1 or 2")
 

@@ -11,18 +11,23 @@ import msgspec
 
 from mfistream.batch import Batch
 from mfistream.errors import InputError, MisreadError
-from mfistream.inputs.lines import Block
-from mfistream.inputs.naming import name_of_cell, shown, trim
-from mfistream.inputs.reader import Context
-from mfistream.inputs.records import Getter, Record, RecordReader
+from mfistream.inputs.files.lines import Block
+from mfistream.inputs.formats.base import BadLines, RecordReader
+from mfistream.inputs.formats.layouts import doubt_lists
+from mfistream.inputs.formats.lists import members_of, names_of_cell, split_cell
+from mfistream.inputs.shaping.naming import shown, trim
+from mfistream.inputs.shaping.records import Getter, Record
+from mfistream.inputs.shaping.shaper import Shaper
 
 _RECORDS_TO_SHOW_A_COLUMN = 1000
+_SAMPLED_RECORDS = 200
+_SURROGATES = re.compile(rb"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)", re.IGNORECASE)
 _NOT_FINITE = re.compile(rb'"(?:[^"\\]|\\.)*+"?|(NaN|-?Infinity)')  # not JSON, but Python writes them
 
 
 class JsonReader(RecordReader):
-    def __init__(self, context: Context, source: str) -> None:
-        super().__init__(context, source, _name_of_value)
+    def __init__(self, shaper: Shaper, bad_lines: BadLines, source: str) -> None:
+        super().__init__(shaper, bad_lines, source)
         self._decode = msgspec.json.Decoder(float_hook=_number_as_text).decode
         self._unseen: set[str] = set()
         self._records = 0
@@ -30,7 +35,11 @@ class JsonReader(RecordReader):
         self._item_column = self._finder(self.settings.item_column) if self.settings.item_column else None
         self._columns = [(name, self._finder(name)) for name in self.settings.columns if name != "*"]
         self._left_out = {name.casefold() for name in self.settings.time_columns}
-        self._shape = self.shape(self._attributes if self.settings.columns else self._basket)
+        self._shape = self.shape(self._attributes if self.settings.columns else self._basket, _name_of_value)
+        # The first ids and item values, while it is open whether those are lists in text.
+        self._sample: list[tuple[str, str]] | None = (
+            [] if self._item_column and not self.settings.item_separator else None
+        )
 
     def read(self, block: Block) -> Iterator[Batch]:
         lines = block.text.splitlines()
@@ -41,7 +50,7 @@ class JsonReader(RecordReader):
 
         while True:
             try:
-                self.take(self._decoded(remaining), self._shape, line)
+                self.shaper.take(self._decoded(remaining), self._shape, line)
                 break
             except InputError as error:
                 yield from self.fail(line(), error)
@@ -51,17 +60,20 @@ class JsonReader(RecordReader):
                         1, "this is one JSON document, not a value a line; convert it with jq -c '.[]'"
                     ) from None
                 yield from self.fail(line(), f"it is not one JSON value ({error})")
-        yield from self.batches()
+        yield from self.shaper.batches(self.source)
 
     def check(self) -> None:
         if self._unseen and self._records:
             self._point_out_unseen(is_last=True)
+        if doubt := self._doubt_lists():
+            raise self.misread(1, doubt)
 
     def progress(self) -> dict[str, Any]:
         return {"unseen": sorted(self._unseen)}
 
     def resume(self, progress: dict[str, Any]) -> None:
         self._unseen.intersection_update(progress["unseen"])
+        self._sample = None
 
     def getter(self, column: str) -> Getter:
         find = self._finder(column)
@@ -74,8 +86,8 @@ class JsonReader(RecordReader):
                 record = decode(line)
             except msgspec.DecodeError:
                 if line := trim(line.decode()).encode():
-                    record = decode(_NOT_FINITE.sub(_quoted, line))
-                elif self.settings.keep_empty and not (self._shape.time or self._shape.key):
+                    record = decode(_SURROGATES.sub(_spelt_out, _NOT_FINITE.sub(_quoted, line)))
+                elif self.settings.keep_empty and not (self._shape.time or self._shape.id):
                     record = {} if self._item_column or self.settings.columns else []
                 else:
                     continue
@@ -108,7 +120,7 @@ class JsonReader(RecordReader):
         item_columns = {self.settings.item_column, *self.settings.columns} - {None}
         if is_last and item_columns and item_columns <= self._unseen:
             raise self.misread(1, message)
-        self.context.notify(f"{self.source}: {message}")
+        self.shaper.notify(f"{self.source}: {message}")
         self._unseen = set()
 
     def _basket(self, record: Record) -> Iterable[Any]:
@@ -122,11 +134,25 @@ class JsonReader(RecordReader):
                 )
             raise InputError("it is not an array of items")
         value = self._item_column(record)
+        if self._sample is not None:
+            self._take_sample(self._sample, record, value)
         if type(value) is list:
             return value
-        if self.settings.item_separator and type(value) is str:
-            return value.split(self.settings.item_separator)
+        if type(value) is str and (between := self.settings.between_items):
+            return split_cell(value, between)
         return (value,)
+
+    def _take_sample(self, sample: list[tuple[str, str]], record: Record, value: Any) -> None:
+        text = value if type(value) is str and members_of(value) is None else ""
+        sample.append((self._shape.id(record) if self._shape.id else "", text))
+        if len(sample) == _SAMPLED_RECORDS:
+            doubt, self._sample = self._doubt_lists(), None
+            if doubt:
+                raise MisreadError(doubt)
+
+    def _doubt_lists(self) -> str | None:
+        ids, values = [key for key, _ in self._sample or []], [value for _, value in self._sample or []]
+        return doubt_lists(values, not self._shape.id or len(set(ids)) == len(ids) > 1)
 
     def _attributes(self, record: Record) -> Iterable[str]:
         if type(record) not in (dict, list):
@@ -144,6 +170,11 @@ def _number_as_text(number: str) -> str:
 
 def _quoted(match: re.Match[bytes]) -> bytes:
     return b'"%b"' % match[1] if match[1] else match[0]
+
+
+def _spelt_out(match: re.Match[bytes]) -> bytes:
+    """Half of a surrogate pair, as when a text was cut in the middle of an emoji, stays as its escape."""
+    return b"\\" + match[1] if match[1] else match[0]
 
 
 def _follow(value: Any, path: list[str]) -> Any:
@@ -186,5 +217,5 @@ def _text_of(value: Any) -> str:
     return "" if value is None else str(value).lower()
 
 
-def _name_of_value(value: Any) -> bytes:
-    return name_of_cell(_text_of(value))
+def _name_of_value(value: Any) -> bytes | list[bytes]:
+    return names_of_cell(_text_of(value))

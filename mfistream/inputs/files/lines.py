@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import codecs
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from mfistream.kernels.tokenise import count_lines
 
 MAX_LINE_BYTES = 16 << 20
+
+_CONTROL = re.compile(rb"[\x01-\x08\x0e-\x19\x1c-\x1f]")
+_NUL_BETWEEN_LETTERS = re.compile(rb"\w\0++(?=\w)")
 
 
 class Block(NamedTuple):
@@ -31,8 +35,6 @@ class Lines:
         self.offset = 0
         self.line = 1
         self.waiting = bytearray()
-        # A writer that does not append goes on at its old offset after a truncation, behind a run of NULs.
-        self.may_start_with_hole = False
         self._encoding = encoding
         self._decoder = None if encoding == "utf-8" else codecs.getincrementaldecoder(encoding)("surrogateescape")
         self._cut = b""  # the lines last cut from `waiting`, as they came
@@ -46,12 +48,12 @@ class Lines:
         self.offset += len(chunk)
         if self._decoder:
             chunk = self._decoder.decode(chunk, last).encode(errors="surrogateescape")
-        if self.may_start_with_hole:
+        # After a truncation, a writer that does not append goes on at its old offset, behind a run of NULs.
+        if self.line == 1 and not self.waiting:
             chunk = chunk.lstrip(b"\0")
-            self.may_start_with_hole = not chunk
         chunk = self._drop_remains(chunk)
         self.waiting += chunk
-        end = max(chunk.rfind(b"\n"), chunk.rfind(b"\r")) + 1
+        end = max(self.waiting.rfind(b"\n"), self.waiting.rfind(b"\r")) + 1
         oversize = len(self.waiting) > MAX_LINE_BYTES
         self._awaited = b"" if self._awaited in chunk else self._awaited
         is_runaway = oversize and bool(self._awaited)
@@ -59,7 +61,7 @@ class Lines:
             self._discarding = not last
             self._cut_at(len(self.waiting))
         elif end and (is_runaway or not self._awaited):
-            self._cut_at(len(self.waiting) - len(chunk) + end)
+            self._cut_at(end)
         else:
             return
         yield from self._blocks(last or oversize, is_runaway)
@@ -67,15 +69,10 @@ class Lines:
     def hold_from(self, line: int, awaited: bytes) -> None:
         """These lines are an unfinished record: offer them again once `awaited` has come."""
         self.waiting[:0] = b"".join(self._cut.splitlines(keepends=True)[line - self._cut_line :])
-        self.line, self._awaited, self._after_cr = line, awaited, False
-        self.forget_cut()
+        self.line, self._awaited, self._after_cr, self._cut = line, awaited, False, b""
 
-    def forget_cut(self) -> None:
-        self._cut = b""
-
-    def rewind_to(self, line: int) -> None:
-        """Go back to just before a line of the last blocks, as if nothing from there on had been taken."""
-        self.hold_from(line, b"")
+    def rewind(self) -> None:
+        """Go back to just before what waits, as if it had not been taken."""
         self.offset -= len(self.waiting) if not self._decoder else self._encoded_length()
         self.waiting.clear()
         self._after_cr = self._discarding = False
@@ -89,14 +86,13 @@ class Lines:
             "undecoded": [undecoded.decode("latin-1"), mode],
             "after_cr": self._after_cr,
             "discarding": self._discarding,
-            "hole": self.may_start_with_hole,
         }
 
     def resume(self, progress: dict[str, Any]) -> None:
         self.offset, self.line = progress["offset"], progress["line"]
-        self.waiting, self.may_start_with_hole = bytearray(progress["waiting"], "latin-1"), progress["hole"]
+        self.waiting = bytearray(progress["waiting"], "latin-1")
         self._after_cr, self._discarding = progress["after_cr"], progress["discarding"]
-        if self._decoder:
+        if self._decoder and self.offset:
             self._decoder.setstate((progress["undecoded"][0].encode("latin-1"), progress["undecoded"][1]))
 
     def _encoded_length(self) -> int:
@@ -135,23 +131,27 @@ class Lines:
         if is_runaway:
             yield Fault(first, f"a quote opens here and does not close within {MAX_LINE_BYTES >> 20} MiB")
             text, first = text.partition(b"\n")[2], first + 1
-        if not _fault_in(text):
+        if not (b"\0" in text or _fault_in(text)):
             yield Block(text, first, last)
             return
         lines, start = text.splitlines(keepends=True), 0
         for index, line in enumerate(lines):
             if cause := _fault_in(line):
-                yield Block(b"".join(lines[start:index]), first + start, False)
+                yield Block(_without_nuls(lines[start:index]), first + start, False)
                 yield Fault(first + index, cause)
                 start = index + 1
-        yield Block(b"".join(lines[start:]), first + start, last)
+        yield Block(_without_nuls(lines[start:]), first + start, last)
+
+
+def _without_nuls(lines: list[bytes]) -> bytes:
+    return b"".join(lines).replace(b"\0", b"")
 
 
 def _fault_in(text: bytes) -> str | None:
     if len(text) > MAX_LINE_BYTES + 1:
         return f"the line is longer than {MAX_LINE_BYTES >> 20} MiB"
-    if b"\0" in text:
-        return "it holds NUL bytes, so this is binary, compressed or UTF-16 (decompress it, or give --encoding utf-16)"
+    if b"\0" in text and (_CONTROL.search(text) or len(_NUL_BETWEEN_LETTERS.findall(text)) > 1):
+        return "it holds NUL bytes among its letters, as binary data does"
     try:
         text.isascii() or text.decode()
     except UnicodeDecodeError as error:

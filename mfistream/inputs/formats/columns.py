@@ -2,24 +2,19 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 from operator import itemgetter
 
 from mfistream.errors import InputError, MisreadError
-from mfistream.inputs.conditions import as_number
-from mfistream.inputs.naming import fold, shown, tidy, trim
+from mfistream.inputs.formats.layouts import Row, filled
+from mfistream.inputs.formats.lists import split_cell
 from mfistream.inputs.settings import InputSettings
-from mfistream.inputs.sniffing import Row, filled
+from mfistream.inputs.shaping.naming import fold, plain, shown, trim
+from mfistream.inputs.shaping.numbers import as_number
 
 _TRUE = {"true", "t", "yes", "y", "x"}
 _FALSE = {"", "false", "f", "no", "n", "?", "na", "n/a", "nan"}
-
-
-def plain(name: str) -> str:
-    """A column's name as it is matched: in any letter case, and however its words are spaced."""
-    return " ".join(fold(tidy(name)).replace("_", " ").split())
 
 
 class Columns:
@@ -42,21 +37,46 @@ class Columns:
 
     def items(self) -> Callable[[Row], Iterable[str]] | None:
         """What gives a row's items; None if they are simply its cells."""
-        settings = self._settings
+        settings, between = self._settings, self._settings.between_items
         if settings.item_column:
-            index, between = self.index(settings.item_column), settings.item_separator
-            return (lambda row: _split(row[index], between)) if between else itemgetter(slice(index, index + 1))
-        skipped = {self.index(name) for name in (*settings.skip_columns, *settings.time_columns) if name != "0"}
-        others = [index for index, name in enumerate(self._header) if name and index not in skipped]
+            index = self.index(settings.item_column)
+            return (lambda row: split_cell(row[index], between)) if between else itemgetter(slice(index, index + 1))
         if settings.columns:
-            chosen = [index for name in settings.columns for index in (others if name == "*" else [self.index(name)])]
-            labels = [(index, f"{self._header[index]}=") for index in chosen]
-            return lambda row: [label + cell for index, label in labels if (cell := trim(row[index]))]
+            return self._labelled()
         if settings.one_hot:
-            return self._true_columns(others)
+            return self._true_columns(self.others())
+        skipped = self.skipped()
+        if between:
+            return lambda row: [
+                item for index, cell in enumerate(row) if index not in skipped for item in split_cell(cell, between)
+            ]
         if skipped == set(range(len(skipped))):
             return itemgetter(slice(len(skipped), None)) if skipped else None
         return lambda row: [cell for index, cell in enumerate(row) if index not in skipped]
+
+    def skipped(self) -> set[int]:
+        return {
+            self.index(name) for name in (*self._settings.skip_columns, *self._settings.time_columns) if name != "0"
+        }
+
+    def others(self) -> list[int]:
+        """The header's columns that are not left out."""
+        skipped = self.skipped()
+        return [index for index, name in enumerate(self._header) if name and index not in skipped]
+
+    def _labelled(self) -> Callable[[Row], Iterable[str]]:
+        """With no header, a column goes by its number."""
+        names = self._settings.columns
+        if "*" in names and not self._header:
+            skipped = self.skipped()
+            return lambda row: [
+                f"{index + 1}={value}"
+                for index, cell in enumerate(row)
+                if index not in skipped and (value := trim(cell))
+            ]
+        chosen = [index for name in names for index in (self.others() if name == "*" else [self.index(name)])]
+        labels = [(index, f"{self._header[index] if self._header else index + 1}=") for index in chosen]
+        return lambda row: [label + cell for index, label in labels if (cell := trim(row[index]))]
 
     def _true_columns(self, indexes: list[int]) -> Callable[[Row], Iterable[str]]:
         named = [(index, self._header[index]) for index in indexes]
@@ -67,24 +87,16 @@ class Columns:
             except KeyError:
                 index, name = next(column for column in named if _truth(row[column[0]]) is None)
                 raise InputError(
-                    f"{shown(name)} is {shown(row[index])}, which is neither true nor false "
+                    f"{shown(name)} is {shown(row[index])}, which is not true, false or a quantity "
                     "(--skip-columns leaves a column out)"
                 ) from None
 
         return items
 
 
-def _split(cell: str, between: str) -> list[str]:
-    """A basket held in one cell, also as pandas and JSON write a list: `['tea', 'jam']`."""
-    if cell.startswith("[") and cell.endswith("]"):
-        quoted = re.findall(r"""(["'])(.*?)\1\s*[,\]]""", cell)
-        return [item for _, item in quoted] or cell[1:-1].split(between)
-    return cell.split(between)
-
-
 def _truth(cell: str) -> bool | None:
     word = fold(trim(cell))
-    if (number := as_number(word)) in (0, 1):
+    if (number := as_number(word)) is not None and number >= 0:
         return bool(number)
     return True if word in _TRUE else False if word in _FALSE else None
 

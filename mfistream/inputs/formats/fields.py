@@ -7,14 +7,15 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from mfistream.batch import Batch, Names, Transactions
-from mfistream.errors import InputError, MisreadError, SettingError
-from mfistream.inputs.lines import Block
-from mfistream.inputs.naming import CONTROLS, ITEM_TOO_LONG, SPACES, tidy
-from mfistream.inputs.reader import Context, Reader
+from mfistream.errors import InputError, SettingError
+from mfistream.inputs.files.lines import Block
+from mfistream.inputs.formats.base import BadLines, Reader
+from mfistream.inputs.shaping.naming import CONTROLS, ITEM_TOO_LONG, SPACES, tidy
+from mfistream.inputs.shaping.shaper import Shaper
 from mfistream.items import MAX_ITEM_BYTES
 from mfistream.kernels.buffers import PADDING
 from mfistream.kernels.offsets import empty_rows, longest_span
-from mfistream.kernels.tokenise import numbers_in, without_fields
+from mfistream.kernels.tokenise import Tokeniser, numbers_in, without_fields
 from mfistream.kernels.vocabulary import Vocabulary
 
 _PLAIN_BYTES = bytes(range(0x21, 0x7F))
@@ -39,12 +40,14 @@ class Fields(NamedTuple):
         return Fields(self.text, *without_fields(self.edges, self.offsets, first, count), self.lines)
 
 
-Faults = dict[int, str | InputError]
+# By row, why it gives no transaction: a bad line's cause, "" for a blank line, or None for one with only a time.
+Faults = dict[int, str | InputError | None]
 
 
 class FieldReader(Reader):
-    def __init__(self, context: Context, source: str) -> None:
-        super().__init__(context, source)
+    def __init__(self, shaper: Shaper, bad_lines: BadLines, source: str) -> None:
+        super().__init__(shaper, bad_lines, source)
+        self._tokeniser = Tokeniser(self.settings.keep_empty)
         self._untidy = False
         numbers = [int(number) - 1 for number in self.settings.time_columns]
         self.time_fields = range(numbers[0], numbers[0] + len(numbers)) if numbers else range(0)
@@ -70,11 +73,13 @@ class FieldReader(Reader):
             yield batch.between(start, row)
             if cause:
                 self.reject(items.lines[row], cause)
+            elif cause is None:
+                yield batch.time_of(row)
             start = row + 1
         yield batch.between(start, len(items.lines))
 
     def items_of(self, fields: Fields, faults: Faults) -> Fields:
-        """Just the fields that are items. A row with an empty fault is passed over silently."""
+        """Just the fields that are items."""
         if not self.time_fields:
             return fields
         return self.skip_empty(fields.without(self.time_fields.start, len(self.time_fields)), faults)
@@ -82,7 +87,7 @@ class FieldReader(Reader):
     def skip_empty(self, items: Fields, faults: Faults) -> Fields:
         if not self.settings.keep_empty:
             for row in empty_rows(items.offsets):
-                faults.setdefault(row, "")
+                faults.setdefault(row, None)
         return items
 
     def rename(self, names: Names) -> Names:
@@ -90,7 +95,7 @@ class FieldReader(Reader):
 
     def _split(self, block: Block) -> tuple[Fields, Names, memoryview]:
         text = (_tidy(block.text) if self._untidy else block.text) + PADDING
-        fields = Fields(text, *self.context.tokeniser.split(text, len(text) - len(PADDING), block.first_line))
+        fields = Fields(text, *self._tokeniser.split(text, len(text) - len(PADDING), block.first_line))
         names, ids = _intern(fields)
         # Odd spaces and control bytes are looked for among the distinct names, which are far fewer bytes.
         odd = bytes(names.text[: names.starts[-1]]).translate(None, _PLAIN_BYTES)
@@ -100,7 +105,7 @@ class FieldReader(Reader):
         return fields, names, ids
 
     def _times(self, fields: Fields, faults: Faults) -> memoryview:
-        parser, wanted = self.context.times, self.time_fields
+        parser, wanted = self.shaper.times, self.time_fields
         times, row = fields.numbers(wanted.start), 0
         while row < len(times):
             if len(wanted) == 1 and (row := parser.convert_plain_numbers(times, row)) == len(times):
@@ -109,7 +114,7 @@ class FieldReader(Reader):
             try:
                 times[row] = parser.parse(b" ".join(words[wanted.start : wanted.stop]).decode())
             except InputError as error:
-                is_fatal = words and (self.settings.on_error == "stop" or isinstance(error, MisreadError))
+                is_fatal = words and self.bad_lines.stops_at(error)
                 faults[row] = error if is_fatal else str(error) if words else ""
                 if is_fatal:
                     break

@@ -1,0 +1,1 @@
+"""Bytes and lines from files and pipes, and where a run stands in each file through rotation."""

@@ -1,0 +1,121 @@
+"""Files, pipes and FIFOs as chunks of bytes, without ever blocking for long."""
+
+from __future__ import annotations
+
+import os
+import select
+import stat
+import time
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from mfistream.compression import decompressed, split_compression
+from mfistream.errors import InputError
+from mfistream.files import widen_pipe
+
+STDIN = "-"
+PATIENCE = 0.05  # seconds between looks at signals and the clock while input is idle
+
+_CHUNK_BYTES = 1 << 18
+
+Chunks = Iterator[bytes | None]  # None whenever there is nothing yet
+
+
+def display_name(path: str) -> str:
+    return "stdin" if path == STDIN else path
+
+
+def is_regular(path: str) -> bool:
+    """Whether this is a file on disk, rather than a pipe, a FIFO or a terminal."""
+    with reading(path):
+        return stat.S_ISREG(os.stat(0 if path == STDIN else path).st_mode)
+
+
+def can_be_read_again(path: str) -> bool:
+    """Whether this names a file on disk, or may come to."""
+    try:
+        return path != STDIN and stat.S_ISREG(os.stat(path).st_mode)
+    except OSError:
+        return True
+
+
+@contextmanager
+def reading(path: str) -> Iterator[None]:
+    """Turn whatever the system or a decompressor raises into one plain line."""
+    try:
+        yield
+    except EOFError:
+        raise InputError(f"{path}: the compressed file is cut off; copy or download it again") from None
+    except Exception as error:
+        if isinstance(error, OSError) and error.errno:
+            raise InputError(f"{display_name(path)}: {error.strerror}; check its name and permissions") from None
+        if isinstance(error, OSError | zlib.error) or type(error).__name__ in ("LZMAError", "ZstdError"):
+            raise InputError(f"{path}: cannot be decompressed ({error}); check the file and its extension") from None
+        raise
+
+
+class Source:
+    """One open input. Offsets count bytes after decompression. A regular file can be read in several places at once."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self.compression = split_compression(path)[1]
+        self.waited = 0.0
+        self.position = 0  # how far into the input, before any decompression
+        with reading(path):
+            # Without O_NONBLOCK, opening a FIFO waits for a writer and no signal could get its report.
+            self._descriptor = os.dup(0) if path == STDIN else os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+        if path != STDIN:
+            os.set_blocking(self._descriptor, True)
+        self.regular = stat.S_ISREG(self.status().st_mode)
+        self._origin = os.lseek(self._descriptor, 0, os.SEEK_CUR) if self.regular else 0  # stdin may be part read
+        widen_pipe(self._descriptor)
+
+    def close(self) -> None:
+        if self.regular:
+            os.lseek(self._descriptor, self._origin + self.position, os.SEEK_SET)
+        os.close(self._descriptor)
+
+    def status(self) -> os.stat_result:
+        return os.fstat(self._descriptor)
+
+    def chunks(self, start: int = 0, size: int = _CHUNK_BYTES) -> Chunks:
+        with reading(self.path):
+            if not self.compression:
+                yield from self._stored(start, size)
+                return
+            for chunk in decompressed(self._stored(0, _CHUNK_BYTES), self.compression, _CHUNK_BYTES):
+                if chunk is None or len(chunk) > start:
+                    yield chunk and chunk[start:]
+                start = max(0, start - len(chunk or b""))
+
+    def read_at(self, start: int, size: int) -> bytes:
+        position, content = self.position, b""
+        for chunk in self.chunks(start, size):
+            if len(content := content + (chunk or b"")) >= size:
+                break
+        self.position = position
+        return content[:size]
+
+    def _stored(self, offset: int, size: int) -> Chunks:
+        patience = 0.0
+        while True:
+            if self.regular:
+                chunk = os.pread(self._descriptor, size, self._origin + offset)
+            elif self._is_ready(patience):
+                chunk, patience = os.read(self._descriptor, size), 0.0
+            else:
+                patience = PATIENCE
+                yield None
+                continue
+            if not chunk:
+                return
+            self.position = offset = offset + len(chunk)
+            yield chunk
+
+    def _is_ready(self, patience: float) -> bool:
+        started = time.monotonic()
+        ready = select.select([self._descriptor], [], [], patience)[0]
+        self.waited += time.monotonic() - started
+        return bool(ready)

@@ -1,0 +1,115 @@
+"""The records that pass every condition. Among the rows of one id, an empty cell may stand for the first row's."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+from mfistream.errors import MisreadError
+from mfistream.inputs.settings import InputSettings
+from mfistream.inputs.shaping.conditions import Condition
+from mfistream.inputs.shaping.naming import plain, shown, trim
+from mfistream.inputs.shaping.questions import Question
+from mfistream.inputs.shaping.records import Getter, Record, Shape
+
+
+class Blanks(Question):
+    """A column that only first rows fill, such as an order's status, describes the whole transaction."""
+
+    def __init__(self, condition: Condition, settings: InputSettings) -> None:
+        self._condition = condition
+        self._is_told = bool(settings.fill_down)
+        self.are_kept = self._is_told and plain(condition.column) not in map(plain, settings.fill_down)
+        self.have_mattered = False
+
+    @property
+    def is_settled(self) -> bool:
+        return self.are_kept or self._is_told
+
+    def resolve(self, cell: str, first: str) -> str:
+        """What a cell of a later row stands for."""
+        holds = self._condition.holds
+        if trim(cell):
+            if self.have_mattered and not self._is_told:
+                raise MisreadError(
+                    f"only the first row of an id has filled {shown(self._condition.column)} so far, so the others "
+                    "were given its value; name such columns with --fill-down, or give --fill-down 0 for none"
+                )
+            self.are_kept = not self._is_told
+            return cell
+        if not self.is_being_scouted and holds(first) != holds(cell):
+            self.ask()
+            self.have_mattered = True
+        return first
+
+
+class _FirstRow(NamedTuple):
+    id: str | None = None
+    time: str = ""
+    tested: tuple[str, ...] = ()
+
+
+class Filter:
+    def __init__(self, settings: InputSettings) -> None:
+        self.conditions = [Condition(text, settings) for text in settings.where]
+        self.blanks = [Blanks(condition, settings) for condition in self.conditions]
+        self.first_row = self._row_before = _FirstRow()
+        self._is_first = True
+
+    def matching(
+        self, records: Iterator[Record], shape: Shape, drop: Callable[[Record], None] | None
+    ) -> Iterator[Record]:
+        """`drop` is told of each record that fails or, among the rows of one id, of the first."""
+        getters = shape.tested
+        if shape.id and getters and (shape.time or not all(blanks.are_kept for blanks in self.blanks)):
+            records = self._following_ids(records, shape, shape.id)
+            getters = [self._filling(get, index) for index, get in enumerate(getters)]
+        for get, condition in zip(getters, self.conditions, strict=True):
+            records = self._passing(records, get, condition.holds, drop)
+        return records
+
+    def step_back(self) -> None:
+        """The latest record was not taken, and may come again."""
+        if self._is_first:
+            self.first_row = self._row_before
+
+    def progress(self) -> dict[str, Any]:
+        return {"first_row": self.first_row, "blanks": [[each.are_kept, each.have_mattered] for each in self.blanks]}
+
+    def resume(self, progress: dict[str, Any]) -> None:
+        self.first_row = self._row_before = _FirstRow(*progress["first_row"])
+        for blanks, (are_kept, have_mattered) in zip(self.blanks, progress["blanks"], strict=True):
+            if not blanks.is_settled:
+                blanks.are_kept, blanks.have_mattered = are_kept, have_mattered
+
+    def _following_ids(self, records: Iterator[Record], shape: Shape, id_of: Getter) -> Iterator[Record]:
+        for record in records:
+            cell, known = id_of(record), self.first_row.id
+            self._is_first = cell != known and trim(cell) != known
+            if self._is_first:
+                time, tested = shape.time(record) if shape.time else "", tuple([get(record) for get in shape.tested])
+                self._row_before, self.first_row = self.first_row, _FirstRow(trim(cell), time, tested)
+            yield record
+        self._row_before = self.first_row
+
+    def _filling(self, get: Getter, index: int) -> Getter:
+        blanks = self.blanks[index]
+
+        def filled(record: Record) -> str:
+            cell = get(record)
+            return cell if self._is_first or blanks.are_kept else blanks.resolve(cell, self.first_row.tested[index])
+
+        return get if blanks.are_kept else filled
+
+    def _passing(
+        self,
+        records: Iterator[Record],
+        get: Getter,
+        holds: Callable[[str], bool],
+        drop: Callable[[Record], None] | None,
+    ) -> Iterator[Record]:
+        for record in records:
+            if holds(get(record)):
+                yield record
+            elif drop and self._is_first:
+                drop(record)

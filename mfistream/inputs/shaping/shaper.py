@@ -1,0 +1,163 @@
+"""Records in, batches out. One shaper serves all of a run's inputs, so what it learns in one holds for the next."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from mfistream.batch import Batch
+from mfistream.errors import InputError
+from mfistream.inputs.settings import InputSettings
+from mfistream.inputs.shaping.naming import Naming, trim
+from mfistream.inputs.shaping.questions import DoubtError, FirstRow
+from mfistream.inputs.shaping.records import Getter, Record, Shape
+from mfistream.inputs.shaping.timing import Timing
+from mfistream.kernels.collect import Collector
+
+if TYPE_CHECKING:
+    from mfistream.inputs.shaping.filtering import Filter
+    from mfistream.inputs.shaping.groups import Groups
+    from mfistream.inputs.shaping.times import TimeParser
+
+
+class Reach(NamedTuple):
+    """How long an id stays in the window: so many transactions, so many seconds, or with neither for ever."""
+
+    transactions: int | None = None
+    seconds: int | None = None
+
+
+class Shaper:
+    """Its parts are imported when they are first needed: plain baskets need none of them."""
+
+    def __init__(
+        self,
+        settings: InputSettings,
+        reach: Reach,
+        merge: bool,
+        notify: Callable[[str], None],
+        clock: Callable[[], float] = time.time,
+    ) -> None:
+        self.settings, self.notify, self._clock = settings, notify, clock
+        self.naming = Naming(settings, notify)
+        self.first_row = FirstRow()
+        self._collector = Collector(str.encode, settings.keep_empty)
+        self._timing = Timing() if settings.time_column else None
+        self.groups: Groups | None = None
+        if settings.id_column:
+            from mfistream.inputs.shaping import groups
+
+            self.groups = groups.Groups(reach, merge, settings.keep_empty, self._timing, notify, clock)
+        if settings.time_column:
+            self.times  # noqa: B018  # a bad format is a usage error, to be raised before any input is read
+        if settings.where:
+            self.filter  # noqa: B018  # likewise
+
+    @cached_property
+    def times(self) -> TimeParser:
+        from mfistream.inputs.shaping.times import TimeParser
+
+        return TimeParser(self.settings.time_format, self.settings.timezone, self._clock)
+
+    @cached_property
+    def filter(self) -> Filter:
+        from mfistream.inputs.shaping.filtering import Filter
+
+        return Filter(self.settings)
+
+    def scout(self) -> Shaper:
+        """A shaper that goes on from here, whose batches are of no use but whose evidence is this one's."""
+        scout = Shaper(self.settings, Reach(transactions=1), False, lambda _: None, self._clock)
+        scout.times.dates, scout.first_row, scout.groups = self.times.dates, self.first_row, None
+        scout.filter.first_row, scout.filter.blanks = self.filter.first_row, self.filter.blanks
+        for theirs, ours in zip(scout.filter.conditions, self.filter.conditions, strict=True):
+            if theirs.times and ours.times:
+                theirs.times.dates = ours.times.dates
+        return scout
+
+    def take(self, records: Iterator[Record], shape: Shape, line: Callable[[], int]) -> None:
+        """Collect records until one is bad. `line` gives the number of the latest."""
+        moment_of = shape.time and self._moments(shape.time)
+        records = self.filter.matching(records, shape, moment_of and self._passing_over(moment_of))
+        self._collector.name_of = shape.name_of
+        try:
+            if self.groups:
+                self.groups.take(records, shape, moment_of, line)
+            elif self._timing and moment_of:
+                self._take_timed(records, shape, moment_of, line, self._timing)
+            else:
+                self._collector.add_until(map(shape.items, records) if shape.items else records, 1 << 62)
+        except InputError:
+            self.filter.step_back()
+            raise
+
+    def batches(self, source: str) -> Iterator[Batch]:
+        """What has been collected."""
+        if self.groups:
+            yield from self.groups.batches(source)
+        else:
+            transactions = self._collector.take()
+            yield self._timing.batch(transactions, source) if self._timing else Batch(transactions, source=source)
+
+    def progress(self) -> dict[str, Any]:
+        conditions = self.filter.conditions if self.settings.where else []
+        return {
+            "times": self.times.progress() if self.settings.time_column else None,
+            "is_headless": self.first_row.is_data,
+            "groups": self.groups and self.groups.progress(),
+            "filter": self.filter.progress() if conditions else None,
+            "condition_times": [condition.times and condition.times.progress() for condition in conditions],
+        }
+
+    def resume(self, progress: dict[str, Any]) -> None:
+        self.first_row.is_data = progress.get("is_headless", False)
+        if progress["times"]:
+            self.times.resume(progress["times"])
+        if self.groups:
+            self.groups.resume(progress["groups"])
+        if progress.get("filter"):
+            self.filter.resume(progress["filter"])
+            for condition, saved in zip(self.filter.conditions, progress["condition_times"], strict=True):
+                if condition.times:
+                    condition.times.resume(saved)
+
+    def _moments(self, time_of: Getter) -> Callable[[Record], int]:
+        parse, rows = self.times.parse, self.filter
+        if self.settings.id_column and self.settings.where:  # the row that has the time may have been dropped
+            return lambda record: parse(trim(time_of(record)) or rows.first_row.time)
+        return lambda record: parse(time_of(record))
+
+    def _passing_over(self, moment_of: Callable[[Record], int]) -> Callable[[Record], None]:
+        move_on = (self.groups or self._timing or Timing()).pass_over
+
+        def pass_over(record: Record) -> None:
+            try:
+                move_on(moment_of(record))
+            except DoubtError:
+                raise
+            except InputError:  # a row of totals, say, which a condition is there to drop
+                pass
+
+        return pass_over
+
+    def _take_timed(
+        self,
+        records: Iterator[Record],
+        shape: Shape,
+        moment_of: Callable[[Record], int],
+        line: Callable[[], int],
+        timing: Timing,
+    ) -> None:
+        collector, items_of, times, lines = self._collector, shape.items, timing.times, timing.lines
+        for record in records:
+            moment = moment_of(record)
+            collector.add(items_of(record) if items_of else record)
+            if timing.began is None:
+                timing.saw(moment)
+            if len(collector) > len(times):
+                times.append(moment)
+                lines.append(line())
+            else:
+                timing.pass_over(moment)
