@@ -7,8 +7,8 @@ import time
 from mfistream import kernels
 from mfistream.cli.messages import in_option_words, say
 from mfistream.inputs.feed import Feed
+from mfistream.mining.limits import why_withheld
 from mfistream.mining.pipeline import Burst
-from mfistream.mining.reports import AnyReport, RuleReport
 from mfistream.outputs.destinations import Destination
 from mfistream.stream import Stream
 
@@ -47,10 +47,11 @@ class Display:
         self._has_results |= reports[-1].records.size > 0
         if self._stats:
             self._rows += sum(report.records.size for report in reports)
-        if reports[-1].withheld:
+        if error := reports[-1].withheld:
             self._withheld += 1
             if self._withheld == 1:
-                self.warn(_why_withheld(reports[-1]))
+                why = why_withheld(error, self.stream.query, reports[-1].min_count)
+                self.warn(f"report {reports[-1].number} is withheld: {why}")
 
     def write(self, reports: Burst, destination: Destination) -> None:
         destination.deliver(reports)
@@ -99,13 +100,3 @@ class Display:
 
 def _count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def _why_withheld(report: AnyReport) -> str:
-    remedies = (
-        "--min-confidence, --max-size" if isinstance(report, RuleReport) else "--target closed, --max-size, --top"
-    )
-    return (
-        f"report {report.number} is withheld: at a minimum count of {report.min_count:,} it has {report.withheld}; "
-        f"try a higher --support, {remedies} or --max-itemsets 0"
-    )

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import cython
 from cython import Py_ssize_t as Index, int as Int, ulonglong as Word
-from cython import cast, cfunc, declare, exceptval, nogil
+from cython import cast, cfunc, declare, exceptval, gil, nogil
 from cython.cimports.mfistream.kernels.bitwise import BitTable
 
 from mfistream.batch import Transactions
@@ -45,7 +47,7 @@ def transform(transactions: Transactions, items: Int[::1]) -> list[memoryview]:
     return [words[row * width : (row + 1) * width] for row in range(1, len(items) + 1)]
 
 
-def recount(transactions: Transactions, items: Int[::1], records: Int[::1]) -> None:
+def recount(transactions: Transactions, items: Int[::1], records: Int[::1], poll: Callable[[], None]) -> None:
     """Mark each of `records` as having left, with its count now. `items` gives each label's id, or -1."""
     rows: Int[::1] = rows_by_id(transactions, items)
     ids: Int[::1] = transactions.ids
@@ -62,6 +64,8 @@ def recount(transactions: Transactions, items: Int[::1], records: Int[::1]) -> N
             records[at] = ~0
             at += 2 + records[at + 1]
         for stretch in range((size + STRETCH - 1) // STRETCH):
+            with gil:
+                poll()
             start = stretch * STRETCH
             for word in range(scratch * table.width()):
                 table.words[word] = 0

@@ -21,6 +21,7 @@ from cython.cimports.mfistream.kernels.ring import Ring
 from mfistream.kernels.buffers import grown, zeros
 
 WORK_A_CALL = declare(cython.const[Index], 1 << 24)
+DEEPEST = declare(cython.const[Index], 200)  # the search recurses, and threads may have small stacks
 
 
 @final
@@ -64,8 +65,8 @@ class Delta:
         """Slide to `start` and `stop`, and then on by `step` for each further report.
 
         Return the changes as records of ids; for each report with any, its index, where its records end and
-        how many they are; and how many reports were done. At a report that costs more than `budget` it
-        gives up, and is of no more use.
+        how many they are; and how many reports were done. At a report that costs more than `budget`, or
+        leads too deep, it gives up, and is of no more use.
         """
         self.output = zeros("i", 1024)
         self.used = 0
@@ -126,7 +127,10 @@ class Delta:
                 self.table.rows[place] = self.ring.row_of[item]
                 self.table.counts[place] = self.ring.counts[item]
                 self.item_of[self.ring.row_of[item]] = item
+                self.table.work += (stop - place) // 2
                 stop += 1
+                if self.table.work > self.allowed:
+                    return 0
         return self.extend(-1, 0, 0, stop, stop)
 
     @cfunc
@@ -135,6 +139,8 @@ class Delta:
     def extend(self, cover: Index, size: Index, start: Index, middle: Index, stop: Index) -> Int:
         """Visit the path with each entry from `start` to `middle`; those up to `stop` are for judging only."""
         below = max(cover + 1, self.ring.rows)
+        if below - self.ring.rows > DEEPEST:
+            self.allowed = -1
         self.table.reserve(below + 2, 2 * stop - start)
         for entry in range(start, middle):
             if size >= self.max_size or self.table.work > self.allowed:
@@ -236,8 +242,8 @@ class Delta:
         for wanted in range(len(self.required)):
             for place in range(size):
                 held += self.path[place] == self.required[wanted]
-        self.table.work += 8 * size
-        if self.min_size <= size <= self.max_size and held == len(self.required):
+        self.table.work += 8 * size + size * size // 16  # the ledger sorts by insertion
+        if self.min_size <= size <= self.max_size and held == len(self.required) and self.table.work <= self.allowed:
             self.ledger.toggle(self.path, size, direction)
         return 0
 

@@ -2,99 +2,139 @@
 
 from __future__ import annotations
 
-from cython import Py_ssize_t as Index, bint, int as Int
-from cython import cclass, cfunc, exceptval, final, gil, nogil
+from collections.abc import Iterator
 
-from mfistream.kernels.buffers import grown, zeros
+import cython
+from cython import Py_ssize_t as Index, bint, int as Int
+from cython import cclass, cfunc, declare, exceptval, final, inline, nogil
+from cython.cimports.mfistream.kernels.ordering import compare_itemsets
+
+from mfistream.kernels.buffers import zeros
 
 # The most optional members that a finished family has, which bounds the text that one record turns into.
 WIDEST = 12
+PAGE = declare(cython.const[Index], 1 << 15)
 
 
 @final
 @cclass
 class Splitter:
-    """Splits families until each has at most `widest` optional members and holds only the wanted `sizes`.
+    """Splits the families whose counts are from `lowest` to `highest` into parts that have at most `widest`
+    optional members and hold only the wanted `sizes`.
 
-    The parts of one family come in item order, and only the first `quota` of them.
+    The parts of one family come in item order. If a record is set as the `bar`, they end there.
     """
 
+    bar = declare(Int[::1], visibility="public")
     source: Int[::1]
     chosen: Int[::1]
+    required: Int[::1]
+    pending: Int[::1]
     output: Int[::1]
     used: Index
+    waiting: Index
+    end: Index
+    count: Int
     min_size: Index
     max_size: Index
     widest: Index
-    quota: Index
-    allowed: Index
-    count: Int
+    lowest: Index
+    highest: Index
 
-    def __init__(self, sizes: range, widest: Index, quota: Index = 1 << 62) -> None:
-        self.min_size, self.max_size = sizes.start, sizes.stop - 1
-        self.widest = widest
-        self.quota = quota
-        self.chosen = zeros("i", 64)
-
-    def split(self, records: Int[::1], lowest: Index = -(1 << 62), highest: Index = 1 << 62) -> memoryview:
-        """The parts of the families whose counts are from `lowest` to `highest`."""
+    def __init__(
+        self, records: Int[::1], sizes: range, widest: Index, lowest: Index = -(1 << 62), highest: Index = 1 << 62
+    ) -> None:
         self.source = records
-        self.output = zeros("i", len(records))
-        self.used = 0
+        self.min_size, self.max_size = sizes.start, sizes.stop - 1
+        self.widest, self.lowest, self.highest = widest, lowest, highest
+        longest: Index = 0
         at: Index = 0
+        while at < len(records):
+            longest = max(longest, records[at + 1])
+            at += 2 + records[at + 1]
+        self.chosen = zeros("i", longest)
+        self.required = zeros("i", longest)  # the present family's, from the last
+        self.pending = zeros("i", 3 * longest + 3)  # a stack of the arguments of `decide`
+        self.bar = zeros("i", 0)
+        self.waiting = self.end = 0
+
+    def pages(self) -> Iterator[memoryview]:
+        room = len(self.source)
+        while self.waiting or self.end < len(self.source):
+            room = min(4 * room, PAGE + 16 * len(self.chosen))
+            yield self.next_page(room)
+
+    def next_page(self, room: Index) -> memoryview:
+        self.output = zeros("i", room)
+        self.used = 0
         with nogil:
-            while at < len(records):
-                self.count = records[at]
-                size: Index = records[at + 1]
-                if size > len(self.chosen):
-                    with gil:
-                        self.chosen = zeros("i", size)
-                if lowest <= self.count <= highest:
-                    optional: Index = 0
-                    for member in range(at + 2, at + 2 + size):
-                        optional += records[member] & 1
-                    self.allowed = self.quota
-                    self.decide(at + 2, 0, size - optional, optional)
-                at += 2 + size
+            while self.used + 2 + len(self.chosen) <= room:
+                if self.waiting:
+                    self.waiting -= 3
+                    top = self.waiting
+                    self.decide(self.pending[top], self.pending[top + 1], self.pending[top + 2])
+                elif self.end < len(self.source):
+                    self.open_family()
+                else:
+                    break
         return memoryview(self.output)[: self.used]
 
     @cfunc
+    @inline
     @nogil
-    @exceptval(-1)
-    def decide(self, at: Index, size: Index, required: Index, optional: Index) -> Int:
-        """`size` members are chosen; `required` and `optional` ones remain, from `at`."""
-        while self.allowed and size + required + optional >= self.min_size and size + required <= self.max_size:
-            if size + required == self.max_size:
-                return self.write(at, size, required + optional, False)
-            fits: bint = size + required >= self.min_size and size + required + optional <= self.max_size
-            if fits and optional <= self.widest:
-                return self.write(at, size, required + optional, True)
-            while not self.source[at] & 1:
-                self.chosen[size] = self.source[at]
-                size += 1
-                at += 1
-                required -= 1
-            self.chosen[size] = self.source[at] - 1
-            at += 1
-            optional -= 1
-            self.decide(at, size + 1, required, optional)
-        return 0
+    @exceptval(check=False)
+    def open_family(self) -> cython.void:
+        start = self.end
+        self.count = self.source[start]
+        self.end += 2 + self.source[start + 1]
+        if self.lowest <= self.count <= self.highest:
+            required: Index = 0
+            for at in range(self.end - 1, start + 1, -1):
+                self.required[required] = self.source[at]
+                required += ~self.source[at] & 1
+            if self.end - start - 2 >= self.min_size and required <= self.max_size:
+                self.decide(self.end - start - 2, 0, required)
 
     @cfunc
+    @inline
     @nogil
-    @exceptval(-1)
-    def write(self, at: Index, size: Index, rest: Index, keep_optional: Int) -> Int:
-        start = self.used
-        if start + 3 + size + rest > len(self.output):
-            with gil:
-                self.output = grown(self.output, start + 3 + size + rest)
-        for member in range(size):
-            self.output[start + 2 + member] = self.chosen[member]
-        for member in range(at, at + rest):
-            self.output[start + 2 + size] = self.source[member]
-            size += keep_optional | (~self.source[member] & 1)
-        self.output[start] = self.count
-        self.output[start + 1] = size
-        self.used += 2 + size
-        self.allowed -= 1
-        return 0
+    @exceptval(check=False)
+    def decide(self, rest: Index, size: Index, required: Index) -> cython.void:
+        """Write the first part in which `size` members are chosen, and the family's last `rest` are still open.
+
+        Of those, `required` are not optional. Each optional one is taken now, and left out later.
+        """
+        while size + required < self.max_size and not self.fits(rest, size, required):
+            member = self.source[self.end - rest]
+            rest -= 1
+            required -= ~member & 1
+            if member & 1 and size + rest >= self.min_size:
+                self.pending[self.waiting] = rest
+                self.pending[self.waiting + 1] = size
+                self.pending[self.waiting + 2] = required
+                self.waiting += 3
+            self.chosen[size] = member & ~1
+            size += 1
+        start = self.used + 2
+        for place in range(size):
+            self.output[start + place] = self.chosen[place]
+        if size + required == self.max_size:
+            rest = required
+            for place in range(rest):
+                self.output[start + size + place] = self.required[rest - 1 - place]
+        else:
+            for place in range(rest):
+                self.output[start + size + place] = self.source[self.end - rest + place]
+        self.output[start - 2] = self.count
+        self.output[start - 1] = size + rest
+        if len(self.bar) and compare_itemsets(self.output, self.used, self.bar, 0) > 0:
+            self.waiting = 0
+        else:
+            self.used = start + size + rest
+
+    @cfunc
+    @inline
+    @nogil
+    @exceptval(check=False)
+    def fits(self, rest: Index, size: Index, required: Index) -> bint:
+        return rest - required <= self.widest and size + required >= self.min_size and size + rest <= self.max_size

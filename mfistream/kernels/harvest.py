@@ -8,15 +8,20 @@ from cython import cast, declare, gil
 
 from mfistream.errors import TooManyResultsError
 from mfistream.kernels.buffers import zeros
-from mfistream.kernels.families import WIDEST, Splitter
+from mfistream.kernels.families import WIDEST
 
 PAGE = declare(cython.const[Index], 1 << 15)
 SLACK = declare(cython.const[Index], 16)
+# Long records come from long transactions, which take much memory to search, so they count double.
+LONG = declare(cython.const[Index], 64)
 MOST_OPTIONAL = declare(Index, WIDEST)
 
 
 class Harvest:
-    """`floor` is the lowest count still wanted: with `top`, it rises while that many itemsets lie above it."""
+    """`floor` is the lowest count still wanted: with `top`, it rises while that many itemsets lie above it.
+
+    The `bar`, once set, is a record that `top` itemsets are known to equal or beat.
+    """
 
     def __init__(self, min_count: Index, sizes: range, top: Index, most: Index, limit: double) -> None:
         self.floor = min_count
@@ -24,19 +29,20 @@ class Harvest:
         self.top = top
         self.histogram = zeros("q", most + 1 if top else 0)
         self.limit = limit
-        self.itemsets = self.held = self.used = self.handed = 0
+        self.itemsets = self.held = self.used = self.handed = self.values = 0
+        self.bar = zeros("i", 0)
         self.loose = False
         self.page = zeros("i", 1024)
-        self.pages = list[memoryview]()
+        self.pages = list[tuple[memoryview, bool]]()
 
-    def take(self) -> list[memoryview]:
-        """The records written since the last call."""
+    def take(self) -> list[tuple[memoryview, bool]]:
+        """The pages written since the last call, each with whether it is loose: has families that need splitting."""
         self.close_page()
         pages, self.pages = self.pages, []
         return pages
 
     def weigh(self, records: Int[::1]) -> None:
-        """Raise the floor by families that another search found."""
+        """Tally families that another search found."""
         at: Index = 0
         while at < len(records):
             size: Index = records[at + 1]
@@ -44,15 +50,12 @@ class Harvest:
             for member in range(at + 2, at + 2 + size):
                 optional += records[member] & 1
             if records[at] >= self.floor:
-                self.raise_floor(records[at], self.subsets(size - optional, optional))
+                self.tally(records[at], self.subsets(size - optional, optional))
             at += 2 + size
 
     def close_page(self) -> None:
         if self.used > self.handed:
-            page = memoryview(self.page)[self.handed : self.used]
-            if self.loose and not self.top:  # for top-k, a huge family is split only as far as it is wanted
-                page = Splitter(range(self.min_size, self.max_size + 1), WIDEST).split(page)
-            self.pages.append(page)
+            self.pages.append((memoryview(self.page)[self.handed : self.used], self.loose))
         self.handed, self.loose = self.used, False
 
     def admit(self, count: Index, size: Index, optional: Index) -> Index:
@@ -60,16 +63,12 @@ class Harvest:
         if size < self.min_size or size - optional > self.max_size:
             return -1
         fits: bint = size - optional >= self.min_size and size <= self.max_size and optional <= MOST_OPTIONAL
-        itemsets: double = cast(double, 1 << optional) if fits else self.subsets(size - optional, optional)
-        self.itemsets += itemsets
-        if self.top:
-            self.raise_floor(count, itemsets)
-        else:
-            self.check(self.itemsets)
+        self.tally(count, cast(double, 1 << optional) if fits else self.subsets(size - optional, optional))
+        self.values += 2 + size + size * (size > LONG)
         if self.used + 2 + size + SLACK > len(self.page):
             with gil:
                 self.close_page()
-                self.page = zeros("i", PAGE + size)
+                self.page = zeros("i", PAGE + 16 * size)
                 self.used = self.handed = 0
         self.loose |= not fits
         start = self.used
@@ -89,6 +88,13 @@ class Harvest:
                     return ways
             total += ways
         return total
+
+    def tally(self, count: Index, itemsets: double) -> Int:
+        self.itemsets += itemsets
+        if self.top:
+            self.raise_floor(count, itemsets)
+            return 0
+        return self.check(self.itemsets)
 
     def raise_floor(self, count: Index, itemsets: double) -> None:
         counted = cast(Index, min(itemsets, cast(double, self.top)))

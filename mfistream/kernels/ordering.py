@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import cython
 from cython import Py_ssize_t as Index, bint, int as Int, uchar as Byte, ulonglong as Word
-from cython import cast, cclass, cfunc, declare, exceptval, final, nogil
+from cython import cast, cclass, cfunc, declare, exceptval, final, gil, nogil
 
 from mfistream.batch import Names
 from mfistream.kernels.buffers import zeros
@@ -12,6 +14,7 @@ from mfistream.kernels.buffers import zeros
 ZERO = declare(cython.const[Byte], 48)
 INTEGER_MARK = declare(cython.const[Byte], 255)
 LARGEST_COUNT = declare(cython.const[Index], 0x7FFFFFFF)
+WORTH_POLLING = declare(cython.const[Index], 1 << 16)
 
 
 @cclass
@@ -21,7 +24,7 @@ class Sorter:
     def __init__(self, keys: Word[::1]) -> None:
         self.keys = keys
 
-    def order(self) -> memoryview:
+    def order(self, poll: Callable[[], None] | None = None) -> memoryview:
         """The keys' positions, lowest key first."""
         size: Index = len(self.keys)
         both = zeros("i", 2 * size)
@@ -40,6 +43,9 @@ class Sorter:
                     start = stop
                 source = size - source
                 width *= 2
+                if size > WORTH_POLLING and poll is not None:
+                    with gil:
+                        poll()
         return both[source : source + size]
 
     @cfunc
@@ -158,6 +164,26 @@ def compare_itemsets(records: Int[::1], one: Index, others: Int[::1], other: Ind
         if records[one + at] != others[other + at]:
             return records[one + at] - others[other + at]
     return records[one + 1] - others[other + 1]
+
+
+def sort_span(values: Int[::1], start: Index, stop: Index) -> Index:
+    """Shell's sort, in place, which for a few values is insertion. Return the steps that it took."""
+    steps: Index = 0
+    gap: Index = 1
+    while 32 * gap < stop - start:
+        gap = 3 * gap + 1
+    while gap:
+        for at in range(start + gap, stop):
+            moving = values[at]
+            place: Index = at
+            while place - gap >= start and values[place - gap] > moving:
+                values[place] = values[place - gap]
+                place -= gap
+                steps += 1
+            values[place] = moving
+        steps += stop - start
+        gap //= 3
+    return steps
 
 
 def in_item_order(names: Names, ids: Int[::1]) -> memoryview:

@@ -10,11 +10,12 @@ cdef class Projection:
     cdef int[::1] seen, word_ends, tallies, candidates, column_of, columns, partners
     cdef long long[::1] outside_tallies
     cdef unsigned long long[::1] grid, counts
-    cdef Py_ssize_t carried, root, count, words, width, size, touched
+    cdef Py_ssize_t carried, root, count, words, width, size, touched, work
     cdef bint long_rows
     cdef long long outside_base
 
     cdef Py_ssize_t find_partners(self, Py_ssize_t root, Py_ssize_t least) except -1 nogil
+    cdef bint are_together(self, Py_ssize_t ranks, Py_ssize_t least) noexcept nogil
     cdef Py_ssize_t read_rows(self, int reach) except -1 nogil
     cdef void copy_step(self, Py_ssize_t source, Py_ssize_t target, int reach, int bit) noexcept nogil
     cdef void fetch(self, Py_ssize_t start, Py_ssize_t stop) noexcept nogil

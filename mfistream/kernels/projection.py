@@ -10,6 +10,7 @@ import cython
 from cython import Py_ssize_t as Index, bint, int as Int, longlong as Long, ulonglong as Word
 from cython import cast, declare, gil
 from cython.cimports.mfistream.kernels.bitwise import BitTable, count_columns
+from cython.cimports.mfistream.kernels.ordering import sort_span
 
 from mfistream.kernels.buffers import grown, zeros
 from mfistream.kernels.ranking import Ranking
@@ -49,12 +50,13 @@ class Projection:
         self.outside_base = self.touched = 0
 
     def find_partners(self, root: Index, least: Index) -> Index:
-        """List the ranks that occur with `root` at least `least` times; return how many."""
+        """List the ranks that occur with `root` at least `least` times; return how many, and note the `work`."""
         self.root = root
         self.count = self.stops[root] - self.starts[root]
         self.words = (self.count + 63) // 64
         reach: Index = max(root, self.carried)
         used = self.read_rows(reach)
+        self.work = 16 * self.count + 2 * used
         long_tailed: bint = reach * (self.words + 2) > CELLS_AN_ITEM * used
         columns: Index = self.shortlist(used, reach, least) if long_tailed else reach
         self.width = (columns + 8) // 8 * 8
@@ -74,7 +76,19 @@ class Projection:
             column = self.columns[partner]
             self.partners[partner] = self.candidates[column] if long_tailed else column
         self.size = size
+        self.work += self.words * self.width + 8 * size
         return size
+
+    def are_together(self, ranks: Index, least: Index) -> bint:
+        """Whether `least` rows hold all of the first so many `ranks`."""
+        if ranks > len(self.stops):
+            return False
+        for at in range(self.starts[ranks - 1], self.stops[ranks - 1]):
+            row: Index = self.occurrences[at]
+            least -= self.rows[row] >= ranks and self.rows[row + ranks] == ranks - 1
+            if not least:
+                return True
+        return False
 
     def read_rows(self, reach: Int) -> Index:
         """Gather the root's rows into `seen`. Ranks from `reach` on become `reach`, a spare column."""
@@ -128,13 +142,7 @@ class Projection:
             self.tallies[rank] += 1
             self.candidates[columns] = rank
             columns += self.tallies[rank] == least
-        for listed in range(2, columns):  # in rank order, as they would be with no shortlist
-            rank = self.candidates[listed]
-            place: Index = listed
-            while place > 1 and self.candidates[place - 1] > rank:
-                self.candidates[place] = self.candidates[place - 1]
-                place -= 1
-            self.candidates[place] = rank
+        self.work += 4 * used + 2 * sort_span(self.candidates, 1, columns)  # as they would be with no shortlist
         for column in range(1, columns):
             self.column_of[self.candidates[column]] = column
         for at in range(used):
@@ -195,6 +203,7 @@ class Projection:
                 self.outside_tallies[self.rows[at]] = tally
                 best = max(best, tally)
                 at -= 1
+                table.work += 2
             remaining -= 1
         table.work += 8 * (count - remaining)
         return best - base >= least

@@ -9,10 +9,9 @@ from cython import Py_ssize_t as Index, bint, double, int as Int, ulonglong as W
 from cython import cast, cclass, cfunc, declare, exceptval, final, gil, inline, nogil
 from cython.cimports.mfistream.kernels.measures import confidence, conviction, leverage, lift, support
 
-from mfistream.errors import TooManyResultsError
 from mfistream.kernels.buffers import grown, zeros
 
-WORK_BETWEEN_POLLS = declare(cython.const[Index], 1 << 20)
+WORK_A_LOOK_UP = declare(cython.const[Index], 64)
 
 
 @cfunc
@@ -29,13 +28,17 @@ def signature(member: Word) -> Word:
 @final
 @cclass
 class RuleMaker:
-    """`known` must hold every subset of the itemsets given to `derive`, under the same labels."""
+    """Makes rules of itemsets whose subsets it has learnt, under the same labels.
+
+    `settle_up` is given the work done and the rules made, valid for that call, whenever the work exceeds `credit`.
+    """
 
     known: Int[::1]
     slots: Int[::1]
     rule: Int[::1]
     output: Int[::1]
-    poll: Callable[[], None]
+    settle_up: Callable[[int, memoryview], None]
+    credit: Index
     size: Index
     used: Index
     work: Index
@@ -43,13 +46,20 @@ class RuleMaker:
     total: double
     min_confidence: double
     min_lift: double
-    limit: double
+    bar_lift: double
+    bar_count: Index
+    bar_size: Index
     rules = declare(Index, visibility="readonly")
 
-    def __init__(self, known: Int[::1], starts: Int[::1], total: double, poll: Callable[[], None]) -> None:
-        self.known = known
+    def __init__(self, total: double, settle_up: Callable[[int, memoryview], None], credit: Index) -> None:
         self.total = total
-        self.poll = poll
+        self.settle_up, self.credit = settle_up, credit
+        self.bar_lift = self.bar_count = self.bar_size = self.used = self.rules = self.work = 0
+        self.output = zeros("i", 1024)
+        self.rule = zeros("i", 64)
+
+    def learn(self, known: Int[::1], starts: Int[::1]) -> None:
+        self.known = known
         self.slots = zeros("i", 2 << (len(starts) * 3 // 2).bit_length())  # a record's start + 1, or 0
         with nogil:
             for row in range(len(starts) - 1):
@@ -60,15 +70,16 @@ class RuleMaker:
                 while self.slots[slot]:
                     slot = (slot + 1) & (len(self.slots) - 1)
                 self.slots[slot] = starts[row] + 1
+                self.spend(WORK_A_LOOK_UP)
 
-    def derive(
-        self, itemsets: Int[::1], consequent: Int[::1], min_confidence: double, min_lift: double, limit: double
-    ) -> memoryview:
-        """The rules whose consequent holds the labels in `consequent`."""
-        self.min_confidence, self.min_lift, self.limit = min_confidence, min_lift, limit
-        self.output = zeros("i", 1024)
-        self.rule = zeros("i", 64)
-        self.used = self.rules = self.work = 0
+    def set_bar(self, rule: Int[::1], by_lift: bint) -> None:
+        """From now on pass over the rules that rank below this one: by lift if asked, then by count, then by size."""
+        self.bar_count, self.bar_size = rule[0], rule[1]
+        self.bar_lift = lift(rule[0], rule[len(rule) - 2], rule[len(rule) - 1], 1) if by_lift else 0
+
+    def derive(self, itemsets: Int[::1], consequent: Int[::1], min_confidence: double, min_lift: double) -> None:
+        """Make the rules whose consequent holds the labels in `consequent`."""
+        self.min_confidence, self.min_lift = min_confidence, min_lift
         at: Index = 0
         with nogil:
             while at < len(itemsets):
@@ -90,10 +101,40 @@ class RuleMaker:
                         moved += 1
                     else:
                         left ^= signature(member)
-                if moved == len(consequent) and moved < self.size:
+                if moved == len(consequent) and moved < self.size and self.is_wanted(self.count, self.count):
                     self.consider(0, left, right, moved)
+                self.spend(4 * self.size)
                 at += 2 + self.size
-        return memoryview(self.output)[: self.used]
+        self.report()
+
+    def report(self) -> None:
+        self.settle_up(self.work, memoryview(self.output)[: self.used])
+        self.work = self.used = 0
+
+    @cfunc
+    @inline
+    @nogil
+    @exceptval(-1)
+    def spend(self, work: Index) -> Int:
+        self.work += work
+        if self.work > self.credit:
+            with gil:
+                self.report()
+        return 0
+
+    @cfunc
+    @inline
+    @nogil
+    @exceptval(check=False)
+    def is_wanted(self, antecedent: Index, consequent: Index) -> bint:
+        """Whether a rule with sides of these counts has the lift and the rank. Neither is rarer than the whole."""
+        if self.min_lift and lift(self.count, antecedent, consequent, self.total) < self.min_lift:
+            return False
+        if self.bar_lift:
+            strength = lift(self.count, antecedent, consequent, 1)
+            if strength != self.bar_lift:
+                return strength > self.bar_lift
+        return self.count > self.bar_count or (self.count == self.bar_count and self.size <= self.bar_size)
 
     @cfunc
     @nogil
@@ -102,15 +143,12 @@ class RuleMaker:
         """Keep the rule as it stands if it is good, then try moving each member from `first` on."""
         if moved:
             antecedent = self.count_of(left, 0, self.size - moved)
-            if confidence(self.count, antecedent) < self.min_confidence:
-                return 0  # a larger consequent could only lower it
+            if confidence(self.count, antecedent) < self.min_confidence or not self.is_wanted(antecedent, self.count):
+                return 0  # a larger consequent leaves a more frequent antecedent, which could only do worse
             consequent = self.count_of(right, 1, moved)
-            if lift(self.count, antecedent, consequent, self.total) >= self.min_lift:
+            if self.is_wanted(antecedent, consequent):
                 self.keep(antecedent, consequent)
-        self.work += 1
-        if self.work % WORK_BETWEEN_POLLS == 0:
-            with gil:
-                self.poll()
+        self.spend(0)
         if moved + 1 < self.size:
             for place in range(first, self.size):
                 if not self.rule[place] & 1:
@@ -125,6 +163,7 @@ class RuleMaker:
     @nogil
     @exceptval(check=False)
     def count_of(self, key: Word, side: Int, size: Index) -> Index:
+        self.work += WORK_A_LOOK_UP
         slot: Index = key & (len(self.slots) - 1)
         while not self.is_side(self.slots[slot] - 1, side, size):
             slot = (slot + 1) & (len(self.slots) - 1)
@@ -151,10 +190,8 @@ class RuleMaker:
     def keep(self, antecedent: Index, consequent: Index) -> Int:
         self.rules += 1
         end = self.used + 4 + self.size
-        if self.rules > self.limit or end > len(self.output):
+        if end > len(self.output):
             with gil:
-                if self.rules > self.limit:
-                    raise TooManyResultsError(int(self.limit), "rules")
                 self.output = grown(self.output, end)
         self.output[self.used] = self.count
         self.output[self.used + 1] = self.size

@@ -5,6 +5,7 @@ from __future__ import annotations
 from array import array
 from bisect import bisect_right
 from collections.abc import Iterator
+from dataclasses import replace
 
 from mfistream.batch import Names, Transactions
 from mfistream.errors import TooManyResultsError
@@ -50,7 +51,8 @@ class Changes:
         """The itemsets of the last printed report, in item order."""
         if self._baseline is None:
             assert self._reported
-            self._baseline = self._mine(self._reported)[0]
+            # It was reported, so no limit may hold it back now.
+            self._baseline = self._mine(self._reported, replace(self._query, max_itemsets=0))[0]
         return self._baseline
 
     @baseline.setter
@@ -73,17 +75,18 @@ class Changes:
     def close(self) -> None:
         self._delta = self._ring = None
 
-    def _mine(self, snapshot: Snapshot) -> tuple[Records, int]:
-        found, min_count = find_itemsets(snapshot.transactions, self._query, Workers(self._threads))
-        return found.sorted("items"), min_count
+    def _mine(self, snapshot: Snapshot, query: Query) -> tuple[Records, int]:
+        workers = Workers(self._threads)
+        found, min_count = find_itemsets(snapshot.transactions, query, workers)
+        return found.sorted("items", poll=workers.poll), min_count
 
     def _afresh(self, snapshot: Snapshot, number: int) -> list[ChangeReport]:
         self.close()
         try:
-            now, min_count = self._mine(snapshot)
+            now, min_count = self._mine(snapshot, self._query)
         except TooManyResultsError as error:
             return [ChangeReport(number, snapshot.extent, self._query.threshold(snapshot.extent.size), NOTHING, error)]
-        changes = _difference(self.baseline, now, snapshot.transactions)
+        changes = _difference(self.baseline, now, snapshot.transactions, Workers(1))
         self._baseline, self._reported, self._min_count, self._itemsets = now, snapshot, min_count, now.size
         return [ChangeReport(number, snapshot.extent, min_count, changes, None)] if changes.size else []
 
@@ -164,7 +167,7 @@ def _in_item_order(vocabulary: Names, records: memoryview, sizes: list[int]) -> 
     return spell_out(vocabulary, ids), pick_records(records, starts, order)
 
 
-def _difference(before: Records, now: Records, transactions: Transactions) -> Records:
+def _difference(before: Records, now: Records, transactions: Transactions, workers: Workers) -> Records:
     both = Names.of(list({*before.names, *now.names}))
     names = spell_out(both, in_item_order(both, memoryview(array("i", range(both.size)))))
     old, new = joined(before.pages), joined(now.pages)
@@ -173,6 +176,6 @@ def _difference(before: Records, now: Records, transactions: Transactions) -> Re
     left = lacking(old, new)
     involved = ids_counted(labels_used(left, len(names)), 1)
     relabel(left, places(involved, len(names)))
-    recount(transactions, find_ids(transactions.names, [names[label] for label in involved]), left)
+    recount(transactions, find_ids(transactions.names, [names[label] for label in involved]), left, workers.poll)
     relabel(left, involved)
-    return Records(names, [lacking(new, old), left], 0).sorted("items")
+    return Records(names, [lacking(new, old), left], 0).sorted("items", poll=workers.poll)

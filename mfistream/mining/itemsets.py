@@ -1,6 +1,7 @@
 """The itemsets that a query asks for, by whichever method it names."""
 
 from mfistream.batch import Transactions
+from mfistream.mining.limits import Budget
 from mfistream.mining.preparing import Prepared
 from mfistream.mining.query import Query
 from mfistream.mining.records import Records
@@ -13,13 +14,19 @@ def find_itemsets(
     transactions: Transactions, query: Query, workers: Workers, prepared: Prepared | None = None
 ) -> tuple[Records, int]:
     """The itemsets, and the minimum count in force: with `top`, the one that it rose to."""
+    return find_within(Budget.of(query, transactions, workers), transactions, query, prepared)
+
+
+def find_within(
+    budget: Budget, transactions: Transactions, query: Query, prepared: Prepared | None = None
+) -> tuple[Records, int]:
     min_count = query.threshold(transactions.size)
     if query.algorithm == "levelwise":
         from mfistream.mining.levelwise import levelwise
 
-        found = levelwise(transactions, query, min_count, workers)
+        found = levelwise(transactions, query, min_count, budget)
     else:
-        found = search(transactions, query, min_count, workers, prepared)
+        found = search(transactions, query, min_count, budget, prepared)
     if query.top:
-        return keep_top(found, query, query.top, min_count, transactions.size)
+        return keep_top(found, query, query.top, min_count, transactions.size, budget)
     return found, min_count

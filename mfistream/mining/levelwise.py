@@ -9,7 +9,7 @@ from __future__ import annotations
 from array import array
 from collections.abc import Iterator, Sequence
 from itertools import combinations, groupby
-from math import comb
+from math import comb, inf
 
 from bitarray import bitarray
 from bitarray.util import count_and
@@ -19,18 +19,26 @@ from mfistream.errors import TooManyResultsError
 from mfistream.kernels.ordering import in_item_order
 from mfistream.kernels.selecting import ids_counted, spell_out
 from mfistream.kernels.store import count_items
+from mfistream.mining.limits import Budget
 from mfistream.mining.query import Query
 from mfistream.mining.records import Records
 from mfistream.mining.sequences import bit_sequences
-from mfistream.mining.workers import Workers
 
 Itemset = tuple[int, ...]
 Level = dict[Itemset, int]
 
+# What Python's tuples and dictionaries cost, in the budget's units.
+_WORK_A_JOIN = 1000
+_WORK_A_MEMBER = 150
+_BITS_A_UNIT_OF_WORK = 32
+_VALUES_AN_ITEMSET = 36
+_VALUES_A_MEMBER = 2
 
-def levelwise(transactions: Transactions, query: Query, min_count: int, workers: Workers) -> Records:
+
+def levelwise(transactions: Transactions, query: Query, min_count: int, budget: Budget) -> Records:
     ids = in_item_order(transactions.names, ids_counted(count_items(transactions), min_count))
     names = spell_out(transactions.names, ids)
+    budget.require_room(2 * len(ids) * transactions.size / 32)  # they are made, and then copied
     bits = bit_sequences(transactions, ids)
     required = {names.index(name) if name in names else -1 for name in query.required_names}
     largest = query.sizes.stop - 1 + (query.target != "all")  # judging an itemset takes the level above it
@@ -40,25 +48,43 @@ def levelwise(transactions: Transactions, query: Query, min_count: int, workers:
         frequent += len(level)
         if frequent > query.limit:
             raise TooManyResultsError(query.max_itemsets)
-        above = {}
-        if size < largest:
-            for itemset, extensions in ciga(level):
-                workers.poll()
-                found = frequent_extensions(itemset, extensions, bits, min_count)
-                _refuse_if_too_many(size + list(found.values()).count(level[itemset]), largest, query)
-                above.update(found)
+        listable = query.limit - frequent if size + 1 < query.sizes.stop else inf
+        above = _level_above(level, bits, min_count, largest, listable, query, budget) if size < largest else {}
+        stored = len(records)
         for itemset in _wanted(level, above, query):
             if size in query.sizes and required.issubset(itemset):
                 records.extend([level[itemset], size, *(2 * item for item in itemset)])
                 reported += 1
+        budget.spend(values=len(records) - stored)
         level, size = above, size + 1
     return Records(names, [memoryview(records)], reported)
 
 
+def _level_above(
+    level: Level, bits: Sequence[bitarray], min_count: int, largest: int, listable: float, query: Query, budget: Budget
+) -> Level:
+    size = len(next(iter(level)))
+    joins = sum(comb(len(siblings), 2) for siblings in _siblings(level))
+    budget.spend((joins + 4 * len(level)) * (_WORK_A_JOIN + _WORK_A_MEMBER * size))
+    above: Level = {}
+    for itemset, extensions in ciga(level):
+        budget.spend((size + len(extensions)) * len(bits[0]) // _BITS_A_UNIT_OF_WORK)
+        found = frequent_extensions(itemset, extensions, bits, min_count)
+        _refuse_if_too_many(size + list(found.values()).count(level[itemset]), largest, query)
+        above.update(found)
+        if len(above) > listable:
+            raise TooManyResultsError(query.max_itemsets)
+        budget.require_room((len(level) + len(above)) * (_VALUES_AN_ITEMSET + _VALUES_A_MEMBER * size))
+    return above
+
+
+def _siblings(level: Level) -> Iterator[list[Itemset]]:
+    return (list(group) for _, group in groupby(level, key=lambda itemset: itemset[:-1]))
+
+
 def ciga(level: Level) -> Iterator[tuple[Itemset, list[int]]]:
     """Candidate Itemset Generation using the Apriori property: each itemset, and the items to try it with."""
-    for _, group in groupby(level, key=lambda itemset: itemset[:-1]):
-        siblings = list(group)
+    for siblings in _siblings(level):
         for place, itemset in enumerate(siblings, 1):
             joined = ((*itemset, other[-1]) for other in siblings[place:])
             yield itemset, [new[-1] for new in joined if all(part in level for part in _subsets(new))]

@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from mfistream.errors import TooManyResultsError
 from mfistream.items import decode_item
-from mfistream.mining.itemsets import find_itemsets
+from mfistream.mining.itemsets import find_within
+from mfistream.mining.limits import Budget
 from mfistream.mining.preparing import Prepared
 from mfistream.mining.query import Query, RuleQuery
 from mfistream.mining.records import NOTHING
@@ -14,13 +15,13 @@ from mfistream.mining.reports import Report, RuleReport
 from mfistream.mining.workers import Workers
 from mfistream.snapshot import Snapshot
 
+_WORK_A_TOP_ITEMSET = 1000
+
 
 def mine_itemsets(
     snapshot: Snapshot, query: Query, workers: Workers, number: int = 1, prepared: Prepared | None = None
 ) -> Report:
-    found, min_count = find_itemsets(snapshot.transactions, query, workers, prepared)
-    found = found.sorted(query.sort) if query.sort else found
-    return Report(number, snapshot.extent, min_count, found, None, snapshot.transactions, query)
+    return _itemsets(snapshot, query, Budget.of(query, snapshot.transactions, workers), number, prepared)
 
 
 def mine(
@@ -30,10 +31,13 @@ def mine(
     try:
         if query.rules is None:
             return mine_itemsets(snapshot, query, workers, number, prepared)
+        budget = Budget.of(query, snapshot.transactions, workers)
         if query.top and not query.has_threshold:
-            return _most_frequent_rules(snapshot, query, query.rules, query.top, workers, number)
-        itemsets = mine_itemsets(snapshot, replace(query, top=None, sort=None), workers, number, prepared)
-        return itemsets.derive(query.rules, query.top, query.sort, workers)
+            report = _most_frequent_rules(snapshot, query, query.rules, query.top, budget, number)
+        else:
+            itemsets = _itemsets(snapshot, replace(query, top=None, sort=None), budget, number, prepared)
+            report = itemsets.derive(query.rules, budget, query.top)
+        return replace(report, records=report.records.sorted(query.sort, poll=workers.poll)) if query.sort else report
     except TooManyResultsError as error:
         min_count = query.threshold(snapshot.extent.size)
         if query.rules:
@@ -41,8 +45,14 @@ def mine(
         return Report(number, snapshot.extent, min_count, NOTHING, error, snapshot.transactions, query)
 
 
+def _itemsets(snapshot: Snapshot, query: Query, budget: Budget, number: int, prepared: Prepared | None) -> Report:
+    found, min_count = find_within(budget, snapshot.transactions, query, prepared)
+    found = found.sorted(query.sort, poll=budget.workers.poll) if query.sort else found
+    return Report(number, snapshot.extent, min_count, found, None, snapshot.transactions, query)
+
+
 def _most_frequent_rules(
-    snapshot: Snapshot, query: Query, wanted: RuleQuery, top: int, workers: Workers, number: int
+    snapshot: Snapshot, query: Query, wanted: RuleQuery, top: int, budget: Budget, number: int
 ) -> RuleReport:
     """Take more and more of the top itemsets, until enough of their rules pass."""
     min_size = max(query.min_size, min(2, query.sizes.stop - 1))  # single items make no rules
@@ -50,10 +60,12 @@ def _most_frequent_rules(
     tried = top
     while tried <= query.limit:
         base = replace(query, top=tried, min_size=min_size, containing=containing, sort=None)
-        itemsets = mine_itemsets(snapshot, base, workers, number)
-        report = itemsets.derive(wanted, None, None, workers)
-        if len(report) >= top or len(itemsets) < tried:
-            kept = report.records.sorted("count", keep=top)
-            return replace(report, records=kept.sorted(query.sort) if query.sort else kept)
+        attempt = budget.share()  # its memory is free again afterwards
+        itemsets = _itemsets(snapshot, base, attempt, number, None)
+        report = itemsets.derive(wanted, attempt, top, by_lift=False)
+        if len(report) == top or len(itemsets) < tried:
+            return report
+        budget.work = attempt.work
         tried *= 4
+        budget.spend(_WORK_A_TOP_ITEMSET * tried)  # in advance, as sorting them cannot be cut short
     raise TooManyResultsError(query.max_itemsets)

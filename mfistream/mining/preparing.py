@@ -7,21 +7,25 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from mfistream.batch import Transactions
+from mfistream.kernels.offsets import longest_span
 from mfistream.kernels.ordering import by_falling_count, in_item_order, pick
 from mfistream.kernels.ranking import Ranking
 from mfistream.kernels.selecting import ids_counted, spell_out
 from mfistream.kernels.store import count_items
+from mfistream.kernels.twins import first_twins, next_twins
 from mfistream.mining.query import Query
 from mfistream.snapshot import Slides, Snapshot
 
 _NONE = memoryview(array("i"))
 _SLIDES_TO_SHARE = 4  # a window must last this many slides for sharing to pay
+_LONG_ROW = 1000  # searching a row costs the square of its length, so from here on looking for twins pays
 
 
 class Prepared(NamedTuple):
     """`labels` are by rank, and a rank's occurrences in the window run from its `starts` to its `stops`.
 
     `shared` are the members that are in every transaction, and `unranked` the labels too rare to search.
+    `next_twins` chains to a label those that it stands in for.
     """
 
     names: list[bytes]
@@ -31,6 +35,7 @@ class Prepared(NamedTuple):
     stops: memoryview
     shared: memoryview = _NONE
     unranked: memoryview = _NONE
+    next_twins: memoryview = _NONE
 
 
 def prepare(transactions: Transactions, counts: memoryview, query: Query, named: int, least: int) -> Prepared:
@@ -40,13 +45,27 @@ def prepare(transactions: Transactions, counts: memoryview, query: Query, named:
     labels = by_falling_count(pick(counts, ids))
     ranked = len(ids_counted(counts, least))
     everywhere = min(ranked, len(ids_counted(counts, transactions.size)))
-    is_optional = query.target == "all"
-    shared = [2 * label + (is_optional and names[label] not in query.required_names) for label in labels[:everywhere]]
-    ranking = Ranking(transactions, pick(ids, labels[everywhere:ranked]), counts)
+    in_all, in_some, twins = labels[:everywhere], labels[everywhere:ranked], _NONE
+    required = set(query.required_names)
+    if _has_twins_to_spare(transactions, query):
+        following = next_twins(transactions, ids)
+        if query.target == "all":
+            # An itemset with a later twin is beaten by `top` others, that leave out a twin or have an earlier one.
+            most = (query.top or 0) + query.min_size + len(required)
+            in_all = memoryview(
+                array("i", [label for at, label in enumerate(in_all) if at < most or names[label] in required])
+            )
+            in_some = first_twins(in_some, following, most)
+        else:  # a closed itemset has all of an item's twins, so the first stands in for them
+            in_all, in_some, twins = in_all[:1], first_twins(in_some, following, 1), following
+    shared = array("i", [2 * label + (query.target == "all" and names[label] not in required) for label in in_all])
+    ranking = Ranking(transactions, pick(ids, in_some), counts)
     starts = memoryview(ranking.starts)
-    return Prepared(
-        names, ranking, labels[everywhere:ranked], starts, starts[1:], memoryview(array("i", shared)), labels[ranked:]
-    )
+    return Prepared(names, ranking, in_some, starts, starts[1:], memoryview(shared), labels[ranked:], twins)
+
+
+def _has_twins_to_spare(transactions: Transactions, query: Query) -> bool:
+    return (query.target != "all" or bool(query.top)) and longest_span(transactions.offsets) >= _LONG_ROW
 
 
 def prepare_slides(slides: Slides, query: Query) -> Iterator[tuple[Snapshot, Prepared | None]]:
@@ -76,7 +95,11 @@ def prepare_slides(slides: Slides, query: Query) -> Iterator[tuple[Snapshot, Pre
         labels = by_falling_count(pick(sample, ids))
         ranked = pick(ids, labels)
         names, ranking = spell_out(span.names, ids), Ranking(span, ranked, counts)
+        may_have_twins = _has_twins_to_spare(span, query)
         for snapshot in map(slides.at, sharing):
+            if may_have_twins and _has_twins_to_spare(snapshot.transactions, query):
+                yield snapshot, None
+                continue
             before, after = stored.between(first.start, snapshot.start), stored.between(snapshot.stop, stop)
             bounds = ranking.without(pick(count_items(before), ranked), pick(count_items(after), ranked))
             yield snapshot, Prepared(names, ranking, labels, *bounds)

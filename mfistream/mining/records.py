@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from mfistream.kernels.families import Splitter
@@ -15,7 +15,10 @@ RULE_COUNTS = 2
 
 
 def joined(pages: Iterable[memoryview]) -> memoryview:
-    return memoryview(bytearray().join(pages)).cast("i")
+    whole = bytearray()
+    for page in pages:  # `join` would hold them all at once
+        whole += page
+    return memoryview(whole).cast("i")
 
 
 class Records(NamedTuple):
@@ -33,16 +36,16 @@ class Records(NamedTuple):
         """The pages, with one record for each itemset."""
         if self.trailing:
             return iter(self.pages)
-        return map(Splitter(ANY_SIZE, 0).split, self.pages)
+        return (part for page in self.pages for part in Splitter(page, ANY_SIZE, 0).pages())
 
     def flat(self) -> tuple[memoryview, memoryview]:
         """One record for each itemset, and where each starts."""
         page = joined(self.expanded())
         return page, record_starts(page, self.trailing)
 
-    def sorted(self, by: Order, keep: int | None = None) -> Records:
+    def sorted(self, by: Order, keep: int | None = None, poll: Callable[[], None] | None = None) -> Records:
         page, starts = self.flat()
-        rows = RecordSorter(page, starts, record_keys(page, starts, by, len(self.names))).order()[:keep]
+        rows = RecordSorter(page, starts, record_keys(page, starts, by, len(self.names))).order(poll)[:keep]
         return self._replace(pages=[pick_records(page, starts, rows)], size=len(rows))
 
 

@@ -13,7 +13,8 @@ from mfistream.errors import TooManyResultsError
 from mfistream.items import Item, decode_item
 from mfistream.kernels.records import as_tuples
 from mfistream.mining.itemsets import find_itemsets
-from mfistream.mining.query import Order, Query, RuleQuery
+from mfistream.mining.limits import Budget
+from mfistream.mining.query import Query, RuleQuery
 from mfistream.mining.records import Records
 from mfistream.mining.workers import Workers
 from mfistream.quantities import Share, require_whole
@@ -108,14 +109,15 @@ class Report(AnyReport):
         """The rules of these itemsets, with consequents of any size. `top` keeps those of highest lift."""
         if top is not None:
             require_whole("`top`", top)
-        return self.derive(RuleQuery(min_confidence, min_lift, consequent), top, None, Workers())
+        budget = Budget.of(self._query, self._transactions, Workers())
+        return self.derive(RuleQuery(min_confidence, min_lift, consequent), budget, top)
 
-    def derive(self, wanted: RuleQuery, top: int | None, sort: Order | None, workers: Workers) -> RuleReport:
-        from mfistream.mining.rules import derive_rules, strongest
+    def derive(self, wanted: RuleQuery, budget: Budget, top: int | None, by_lift: bool = True) -> RuleReport:
+        from mfistream.mining.rules import derive_rules
 
-        rules = derive_rules(self._readable(), self._transactions, self._query, self.min_count, wanted, workers)
-        rules = strongest(rules, top) if top else rules
-        return RuleReport(self.number, self.window, self.min_count, rules.sorted(sort) if sort else rules, None)
+        itemsets = self._readable()
+        rules = derive_rules(itemsets, self._transactions, self._query, self.min_count, wanted, budget, top, by_lift)
+        return RuleReport(self.number, self.window, self.min_count, rules, None)
 
     def to_pandas(self) -> DataFrame:
         """Columns `support`, `itemsets` (frozensets) and `count`, which mlxtend's `association_rules` takes."""

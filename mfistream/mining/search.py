@@ -4,25 +4,36 @@ from __future__ import annotations
 
 import heapq
 from array import array
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
 
 from mfistream.batch import Transactions
 from mfistream.errors import TooManyResultsError
+from mfistream.kernels.families import WIDEST, Splitter
 from mfistream.kernels.harvest import Harvest
 from mfistream.kernels.ordering import pick
 from mfistream.kernels.projection import Projection
 from mfistream.kernels.search import Search
 from mfistream.kernels.selecting import find_ids, gather, ids_counted, ranges_holding
 from mfistream.kernels.store import count_items
+from mfistream.mining import limits
+from mfistream.mining.limits import Budget
 from mfistream.mining.preparing import Prepared, prepare
 from mfistream.mining.query import Query
 from mfistream.mining.records import NOTHING, Records
+from mfistream.mining.top import Shortlist, keep_top
 from mfistream.mining.workers import WORTH_A_THREAD, Workers
 
 _PARTS_A_THREAD = 24
+_SHARE_FOR_THREADS = 0.25
+
+_Page = tuple[memoryview, bool]  # and whether it is loose
 
 
 def search(
-    transactions: Transactions, query: Query, min_count: int, workers: Workers, prepared: Prepared | None = None
+    transactions: Transactions, query: Query, min_count: int, budget: Budget, prepared: Prepared | None = None
 ) -> Records:
     """The itemsets that `query` asks for. With `top`, a superset of them, for `keep_top` to settle."""
     if query.required_names:
@@ -37,32 +48,104 @@ def search(
             tied = _kth_highest(counts, query.top, min_count)
             least = max(least, tied + 1)
         prepared = prepare(transactions, counts, query, tied or least, least)
-    threads = workers.threads if transactions.occurrences >= WORTH_A_THREAD else 1
-    parts = _share_out(len(prepared.labels), threads, most_frequent_first=bool(query.top))
-    harvests = [Harvest(least, query.sizes, query.top or 0, transactions.size, query.limit) for _ in range(threads)]
-    pages: list[list[memoryview]] = [[] for _ in parts]
+    threads = budget.workers.threads if transactions.occurrences >= WORTH_A_THREAD else 1
+    if not query.top:
+        return _every_itemset(prepared, query, least, transactions.size, threads, budget)
+    singles = array("i", [value for label in prepared.unranked[: query.top] for value in (tied, 1, 2 * label)])
+    contenders = _contenders(prepared, query, least, transactions.size, threads, budget)
+    return Records(prepared.names, [*contenders, memoryview(singles)], 0)
+
+
+def _every_itemset(prepared: Prepared, query: Query, least: int, size: int, threads: int, budget: Budget) -> Records:
+    harvests = [Harvest(least, query.sizes, 0, size, query.limit) for _ in range(threads)]
+    pages = _explore(
+        prepared, query, size, harvests, lambda _, work, values: budget.spend(work, values), budget.workers
+    )
+    itemsets = sum(harvest.itemsets for harvest in harvests)
+    if itemsets > query.limit:
+        raise TooManyResultsError(query.max_itemsets)
+    budget.spend(values=-sum(len(page) for page, is_loose in pages if is_loose))  # their parts take their place
+    return Records(prepared.names, list(_split_where_loose(pages, query.sizes, budget)), int(itemsets))
+
+
+def _split_where_loose(pages: deque[_Page], sizes: range, budget: Budget) -> Iterator[memoryview]:
+    while pages:
+        page, is_loose = pages.popleft()
+        yield from budget.storing(Splitter(page, sizes, WIDEST).pages()) if is_loose else [page]
+
+
+def _contenders(
+    prepared: Prepared, query: Query, least: int, size: int, threads: int, budget: Budget
+) -> list[memoryview]:
+    """Families that include the `top` itemsets.
+
+    Threads raise their floors apart, so their work varies from run to run. The verdict must not: they get only a
+    share of the budget, and none where rules go on to spend the rest. A harder search is settled by one thread.
+    """
+    if threads > 1 and not query.rules:
+        with suppress(TooManyResultsError):
+            return _compete(prepared, query, least, size, Workers(threads), budget.share(_SHARE_FOR_THREADS))
+    return _compete(prepared, query, least, size, Workers(1), budget)
+
+
+def _compete(
+    prepared: Prepared, query: Query, least: int, size: int, crew: Workers, budget: Budget
+) -> list[memoryview]:
+    top, nothing_yet = query.top or 0, Records(prepared.names, [], 0)
+
+    def trim(families: Records) -> Records:
+        return keep_top(families, query, top, least, size, budget)[0]
+
+    shortlists = {
+        Harvest(least, query.sizes, top, size, query.limit): Shortlist(nothing_yet, top, trim, budget)
+        for _ in range(crew.threads)
+    }
+
+    def settle_up(harvest: Harvest, work: int, _: int) -> None:
+        crew.poll()
+        budget.spend(work)
+        if bar := shortlists[harvest].add(page for page, _ in harvest.take()):
+            harvest.bar = bar
+
+    _explore(prepared, query, size, list(shortlists), settle_up, crew)
+    return [page for shortlist in shortlists.values() for page in shortlist.pages]
+
+
+def _explore(
+    prepared: Prepared,
+    query: Query,
+    size: int,
+    harvests: list[Harvest],
+    settle_up: Callable[[Harvest, int, int], None],
+    workers: Workers,
+) -> deque[_Page]:
+    """Search on a thread for each harvest. Return the pages that `settle_up` left, in the order of the roots."""
+    parts = _share_out(len(prepared.labels), len(harvests), most_frequent_first=bool(query.top))
+    pages: list[list[_Page]] = [[] for _ in parts]
     unclaimed = enumerate(parts)
 
     def work(thread: int) -> None:
         harvest = harvests[thread]
         projection = Projection(prepared.ranking, prepared.starts, prepared.stops, query.target != "all")
-        kernel = Search(projection, prepared.labels, prepared.shared, query.target, harvest, workers.poll)
+        kernel = Search(
+            projection,
+            prepared.labels,
+            prepared.shared,
+            prepared.next_twins,
+            query.target,
+            harvest,
+            partial(settle_up, harvest),
+            limits.WORK_BETWEEN_POLLS,
+        )
         for index, roots in unclaimed:
             if roots:
                 kernel.explore(roots)
             elif prepared.shared:
-                kernel.take_shared(transactions.size)
+                kernel.take_shared(size)
             pages[index] = harvest.take()
 
-    workers.run(work, threads)
-    found = [page for part in pages for page in part]
-    if query.top:
-        singles = array("i", [value for label in prepared.unranked[: query.top] for value in (tied, 1, 2 * label)])
-        return Records(prepared.names, [*found, memoryview(singles)], 0)
-    itemsets = sum(harvest.itemsets for harvest in harvests)
-    if itemsets > query.limit:
-        raise TooManyResultsError(query.max_itemsets)
-    return Records(prepared.names, found, int(itemsets))
+    workers.run(work, len(harvests))
+    return deque(page for part in pages for page in part)
 
 
 def _holding(transactions: Transactions, names: list[bytes]) -> Transactions:

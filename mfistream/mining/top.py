@@ -1,28 +1,84 @@
 """Exactly the K most frequent itemsets, out of the families that a search kept."""
 
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Callable, Iterable
+from math import inf
+
 from mfistream.kernels.families import Splitter
 from mfistream.kernels.harvest import Harvest
+from mfistream.kernels.offsets import longest_span
 from mfistream.kernels.records import record_starts
+from mfistream.mining.limits import Budget
 from mfistream.mining.query import Query
 from mfistream.mining.records import ANY_SIZE, Records, joined
+from mfistream.mining.workers import Workers
+
+# Trimming sorts, so it waits until a shortlist has this many values, and so many for each place.
+_UNTRIMMED_VALUES = 1 << 16
+_UNTRIMMED_VALUES_A_PLACE = 32
+_WORK_A_VALUE = 16
 
 
-def keep_top(found: Records, query: Query, top: int, min_count: int, window_size: int) -> tuple[Records, int]:
+class Shortlist:
+    """Records that compete for `top` places. Now and then `trim` keeps the winners so far, in order."""
+
+    def __init__(self, empty: Records, top: int, trim: Callable[[Records], Records], budget: Budget) -> None:
+        self._empty, self._top, self._trim, self._budget = empty, top, trim, budget
+        self.pages: list[memoryview] = []
+        self._values = 0
+        self._trim_at = min(_UNTRIMMED_VALUES + _UNTRIMMED_VALUES_A_PLACE * top, budget.values / 2)
+
+    def add(self, pages: Iterable[memoryview]) -> memoryview | None:
+        """Return the new bar, if there is one: the record in the last place."""
+        for page in pages:
+            self.pages.append(page)
+            self._values += len(page)
+        self._budget.require_room(self._values)
+        if self._values <= self._trim_at:
+            return None
+        self._budget.spend(_WORK_A_VALUE * self._values)
+        winners = self.winners()
+        (page,) = self.pages = winners.pages
+        self._values, self._trim_at = len(page), max(self._trim_at, 2 * len(page))
+        return page[record_starts(page, winners.trailing)[-2] :] if winners.size == self._top else None
+
+    def winners(self) -> Records:
+        return self._trim(self._empty._replace(pages=self.pages))
+
+
+def keep_top(
+    found: Records, query: Query, top: int, min_count: int, window_size: int, budget: Budget | None = None
+) -> tuple[Records, int]:
     """The `top` itemsets in order, and the count that they reach. Ties go to the shorter, then by item order."""
-    families = joined(found.pages)
-    scale = Harvest(min_count, query.sizes, top, window_size, query.limit)
+    families, budget = joined(found.pages), budget.share() if budget else Budget(Workers(1), 0, inf, inf)
+    scale = Harvest(min_count, query.sizes, top, window_size, inf)
     scale.weigh(families)
-    kept = [Splitter(query.sizes, 0).split(families, lowest=scale.floor + 1)]
-    missing = top - _rows(kept[0])
-    tied = Splitter(ANY_SIZE, ANY_SIZE.stop).split(families, scale.floor, scale.floor)
-    longest = max((tied[start + 1] for start in record_starts(tied, 0)[:-1]), default=0)
-    for size in query.sizes:
-        if missing <= 0 or size > longest:
-            break
-        kept.append(Splitter(range(size, size + 1), 0, quota=missing).split(tied))
-        missing -= _rows(kept[-1])
-    return Records(found.names, kept, 0).sorted("count", keep=top), scale.floor
+    kept = list(budget.storing(Splitter(families, query.sizes, 0, lowest=scale.floor + 1).pages()))
+    tied = joined(Splitter(families, ANY_SIZE, ANY_SIZE.stop, scale.floor, scale.floor).pages())
+    if tied:
+        missing = top - sum(len(record_starts(page, 0)) - 1 for page in kept)
+        sizes = query.sizes[: longest_span(record_starts(tied, 0)) - 1 - query.min_size]
+        whole = bisect_left(sizes[:-1], missing, key=lambda size: _itemsets(tied, range(sizes.start, size + 1)))
+        if whole:
+            kept += budget.storing(Splitter(tied, sizes[:whole], 0).pages())
+            missing -= _itemsets(tied, sizes[:whole])
+        kept += _first_of_size(tied, sizes[whole], missing, found.names, budget)
+    return Records(found.names, kept, 0).sorted("count", top, budget.workers.poll), scale.floor
 
 
-def _rows(page: memoryview) -> int:
-    return len(record_starts(page, 0)) - 1
+def _itemsets(families: memoryview, sizes: range) -> int:
+    scale = Harvest(1, sizes, 0, 0, inf)
+    scale.weigh(families)
+    return int(scale.itemsets)
+
+
+def _first_of_size(families: memoryview, size: int, many: int, names: list[bytes], budget: Budget) -> list[memoryview]:
+    """Pages that include the first so `many` of the families' itemsets of one size, in item order."""
+    first = Shortlist(Records(names, [], 0), many, lambda parts: parts.sorted("items", many), budget)
+    splitter = Splitter(families, range(size, size + 1), 0)
+    for page in splitter.pages():
+        if bar := first.add([page]):
+            splitter.bar = bar
+    return first.pages
