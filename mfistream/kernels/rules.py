@@ -11,7 +11,7 @@ from cython.cimports.mfistream.kernels.measures import confidence, conviction, l
 
 from mfistream.kernels.buffers import grown, zeros
 
-WORK_A_LOOK_UP = declare(cython.const[Index], 64)
+WORK_A_LOOK_UP = declare(cython.const[Index], 56)
 
 
 @cfunc
@@ -36,6 +36,7 @@ class RuleMaker:
     known: Int[::1]
     slots: Int[::1]
     rule: Int[::1]
+    consequent: Int[::1]
     output: Int[::1]
     settle_up: Callable[[int, memoryview], None]
     credit: Index
@@ -56,7 +57,6 @@ class RuleMaker:
         self.settle_up, self.credit = settle_up, credit
         self.bar_lift = self.bar_count = self.bar_size = self.used = self.rules = self.work = 0
         self.output = zeros("i", 1024)
-        self.rule = zeros("i", 64)
 
     def learn(self, known: Int[::1], starts: Int[::1]) -> None:
         self.known = known
@@ -77,35 +77,65 @@ class RuleMaker:
         self.bar_count, self.bar_size = rule[0], rule[1]
         self.bar_lift = lift(rule[0], rule[len(rule) - 2], rule[len(rule) - 1], 1) if by_lift else 0
 
-    def derive(self, itemsets: Int[::1], consequent: Int[::1], min_confidence: double, min_lift: double) -> None:
-        """Make the rules whose consequent holds the labels in `consequent`."""
+    def derive(
+        self, itemsets: Int[::1], sizes: range, consequent: Int[::1], min_confidence: double, min_lift: double
+    ) -> None:
+        """Make the rules of the itemsets of these `sizes` whose consequent holds the labels in `consequent`."""
         self.min_confidence, self.min_lift = min_confidence, min_lift
+        self.consequent = consequent
+        self.rule = zeros("i", sizes.stop)
+        shortest: Index = sizes.start
+        beyond: Index = sizes.stop
         at: Index = 0
         with nogil:
             while at < len(itemsets):
                 self.count = itemsets[at]
                 self.size = itemsets[at + 1]
-                if self.size > len(self.rule):
-                    with gil:
-                        self.rule = zeros("i", self.size)
-                left: Word = 0
-                right: Word = 0
-                moved: Index = 0
-                for place in range(self.size):
-                    member: Int = itemsets[at + 2 + place]
-                    for wanted in range(len(consequent)):
-                        member |= member >> 1 == consequent[wanted]
-                    self.rule[place] = member
-                    if member & 1:
-                        right ^= signature(member)
-                        moved += 1
-                    else:
-                        left ^= signature(member)
-                if moved == len(consequent) and moved < self.size and self.is_wanted(self.count, self.count):
-                    self.consider(0, left, right, moved)
-                self.spend(4 * self.size)
+                if shortest <= self.size < beyond and self.is_wanted(self.count, self.count):
+                    for place in range(self.size):
+                        self.rule[place] = itemsets[at + 2 + place]
+                    if not (self.bar_lift or self.min_lift) or self.may_have_the_lift():
+                        self.split()
+                self.spend(4)
                 at += 2 + self.size
         self.report()
+
+    @cfunc
+    @nogil
+    @exceptval(check=False)
+    def may_have_the_lift(self) -> bint:
+        """Each member is missing from one side, which is so at least as frequent as all the other members."""
+        whole: Word = 0
+        for place in range(self.size):
+            whole ^= signature(self.rule[place])
+        for place in range(self.size):
+            self.rule[place] += 1
+            others = self.count_of(whole ^ signature(self.rule[place]), 0, self.size - 1)
+            self.rule[place] -= 1
+            if not self.is_wanted(others, self.count):
+                return False
+        return True
+
+    @cfunc
+    @inline
+    @nogil
+    @exceptval(-1)
+    def split(self) -> Int:
+        left: Word = 0
+        right: Word = 0
+        moved: Index = 0
+        for place in range(self.size):
+            for wanted in range(len(self.consequent)):
+                self.rule[place] |= self.rule[place] >> 1 == self.consequent[wanted]
+            if self.rule[place] & 1:
+                right ^= signature(self.rule[place])
+                moved += 1
+            else:
+                left ^= signature(self.rule[place])
+        self.work += 4 * self.size
+        if moved == len(self.consequent) and moved < self.size:
+            self.consider(0, left, right, moved)
+        return 0
 
     def report(self) -> None:
         self.settle_up(self.work, memoryview(self.output)[: self.used])

@@ -27,7 +27,7 @@ LANES = declare(cython.const[Index], 16)
 BEYOND = declare(cython.const[Int], 0x7FFFFFFF)
 FEW = declare(cython.const[Index], 64)  # more members than this are sorted into a path, not inserted one by one
 NODE = declare(cython.const[Index], 9)  # values on the stack for each node
-WORK_A_NODE = declare(cython.const[Index], 32)
+WORK_A_NODE = declare(cython.const[Index], 96)
 
 
 @final
@@ -173,6 +173,7 @@ class Search:
         perfect = self.absorb(path, size, start, middle, count)
         size += perfect
         optional += 0 if self.closed else perfect
+        self.table.work += 2 * (middle - start)
         first: Index = middle
         for entry in range(middle - 1, start - 1, -1):
             if self.table.counts[entry] < count:

@@ -30,7 +30,7 @@ Level = dict[Itemset, int]
 # What Python's tuples and dictionaries cost, in the budget's units.
 _WORK_A_JOIN = 1000
 _WORK_A_MEMBER = 150
-_BITS_A_UNIT_OF_WORK = 32
+_BITS_A_UNIT_OF_WORK = 128
 _VALUES_AN_ITEMSET = 36
 _VALUES_A_MEMBER = 2
 

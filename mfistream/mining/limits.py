@@ -13,11 +13,11 @@ from mfistream.mining.query import Query
 from mfistream.mining.workers import Workers
 from mfistream.quantities import parse_share
 
-# Work is counted, not timed, so that every machine gives the same verdict. A unit takes about half a nanosecond.
+# Work is counted, not timed, so that every machine gives the same verdict. A unit takes about a nanosecond.
 WORK_BETWEEN_POLLS = 1 << 22
-_BASE_WORK = 6_000_000_000
-_WORK_AN_OCCURRENCE = 100
-_WORK_AN_ITEMSET = 500
+_BASE_WORK = 4_000_000_000
+_WORK_AN_OCCURRENCE = 150
+_WORK_AN_ITEMSET = 250
 # A value is one of a record's integers, of four bytes.
 _BASE_VALUES = 8_000_000
 _VALUES_AN_OCCURRENCE = 4

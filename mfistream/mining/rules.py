@@ -61,13 +61,14 @@ def derive_rules(
 
     maker = RuleMaker(transactions.size, settle_up, limits.WORK_BETWEEN_POLLS)
     maker.learn(known, starts)
-    maker.derive(
-        page,
-        find_ids(Names.of(names), wanted.consequent_names),
-        float(parse_share(wanted.min_confidence)),
-        float(parse_share(wanted.min_lift)),
-    )
-    return shortlist.winners() if shortlist else rules._replace(size=maker.rules)
+    consequent = find_ids(Names.of(names), wanted.consequent_names)
+    least = float(parse_share(wanted.min_confidence)), float(parse_share(wanted.min_lift))
+    # Short itemsets have few rules and win ties, so they set the bar cheaply for the long ones.
+    for sizes in [range(size, size + 1) for size in range(2, longest + 1)] if top else [range(2, longest + 1)]:
+        maker.derive(page, sizes, consequent, *least)
+        if shortlist and (bar := shortlist.trim()):
+            maker.set_bar(bar, by_lift)
+    return shortlist.winners if shortlist else rules._replace(size=maker.rules)
 
 
 def _spelled_out(itemsets: Records, budget: Budget) -> tuple[memoryview, memoryview]:

@@ -22,30 +22,29 @@ _WORK_A_VALUE = 16
 
 
 class Shortlist:
-    """Records that compete for `top` places. Now and then `trim` keeps the winners so far, in order."""
+    """Records that compete for `top` places. `choose` gives the winners among some, in order."""
 
-    def __init__(self, empty: Records, top: int, trim: Callable[[Records], Records], budget: Budget) -> None:
-        self._empty, self._top, self._trim, self._budget = empty, top, trim, budget
+    def __init__(self, empty: Records, top: int, choose: Callable[[Records], Records], budget: Budget) -> None:
+        self.winners, self._top, self._choose, self._budget = empty, top, choose, budget
         self.pages: list[memoryview] = []
         self._values = 0
         self._trim_at = min(_UNTRIMMED_VALUES + _UNTRIMMED_VALUES_A_PLACE * top, budget.values / 2)
 
     def add(self, pages: Iterable[memoryview]) -> memoryview | None:
-        """Return the new bar, if there is one: the record in the last place."""
+        """Return the new bar, if it was time to trim."""
         for page in pages:
             self.pages.append(page)
             self._values += len(page)
         self._budget.require_room(self._values)
-        if self._values <= self._trim_at:
-            return None
-        self._budget.spend(_WORK_A_VALUE * self._values)
-        winners = self.winners()
-        (page,) = self.pages = winners.pages
-        self._values, self._trim_at = len(page), max(self._trim_at, 2 * len(page))
-        return page[record_starts(page, winners.trailing)[-2] :] if winners.size == self._top else None
+        return self.trim() if self._values > self._trim_at else None
 
-    def winners(self) -> Records:
-        return self._trim(self._empty._replace(pages=self.pages))
+    def trim(self) -> memoryview | None:
+        """Keep only the `winners`. Return the bar, if all places are taken: the record in the last."""
+        self._budget.spend(_WORK_A_VALUE * self._values)
+        self.winners = self._choose(self.winners._replace(pages=self.pages))
+        (page,) = self.winners.pages
+        self.pages, self._values, self._trim_at = [page], len(page), max(self._trim_at, 2 * len(page))
+        return page[record_starts(page, self.winners.trailing)[-2] :] if self.winners.size == self._top else None
 
 
 def keep_top(
