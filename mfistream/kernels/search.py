@@ -27,7 +27,7 @@ LANES = declare(cython.const[Index], 16)
 BEYOND = declare(cython.const[Int], 0x7FFFFFFF)
 FEW = declare(cython.const[Index], 64)  # more members than this are sorted into a path, not inserted one by one
 NODE = declare(cython.const[Index], 9)  # values on the stack for each node
-WORK_A_NODE = declare(cython.const[Index], 96)
+WORK_A_NODE = declare(cython.const[Index], 128)
 
 
 @final
@@ -223,6 +223,7 @@ class Search:
             longer = self.branch(path, size, self.members[row])
             if self.is_beaten(narrowed, longer, size + 1, size - optional + 1):
                 continue
+            self.table.work += WORK_A_NODE
             new_middle: Index = stop
             new_stop: Index = stop
             if self.closed or (entry > first and not last_step):
@@ -355,7 +356,7 @@ class Search:
         """Copy a path further up the stack, with one more member; return where."""
         longer = self.above(path, size)
         room = longer + size + len(self.labels) + 3 * LANES
-        self.table.work += WORK_A_NODE + size // 4
+        self.table.work += 8 + size // 4
         if room > len(self.paths):
             with gil:
                 self.paths = grown(self.paths, room)

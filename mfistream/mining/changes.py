@@ -17,6 +17,7 @@ from mfistream.kernels.ring import Ring
 from mfistream.kernels.selecting import find_ids, ids_counted, spell_out
 from mfistream.kernels.store import count_items
 from mfistream.mining.itemsets import find_itemsets
+from mfistream.mining.limits import Budget
 from mfistream.mining.pipeline import Burst
 from mfistream.mining.query import Query
 from mfistream.mining.records import NOTHING, Records, joined
@@ -76,9 +77,10 @@ class Changes:
         self._delta = self._ring = None
 
     def _mine(self, snapshot: Snapshot, query: Query) -> tuple[Records, int]:
-        workers = Workers(self._threads)
-        found, min_count = find_itemsets(snapshot.transactions, query, workers)
-        return found.sorted("items", poll=workers.poll), min_count
+        budget = Budget.of(query, snapshot.transactions, Workers(self._threads))
+        found, min_count = find_itemsets(snapshot.transactions, query, budget.workers)
+        budget.spend(values=sum(map(len, found.pages)))
+        return found.sorted("items", budget=budget), min_count
 
     def _afresh(self, snapshot: Snapshot, number: int) -> list[ChangeReport]:
         self.close()
@@ -86,7 +88,7 @@ class Changes:
             now, min_count = self._mine(snapshot, self._query)
         except TooManyResultsError as error:
             return [ChangeReport(number, snapshot.extent, self._query.threshold(snapshot.extent.size), NOTHING, error)]
-        changes = _difference(self.baseline, now, snapshot.transactions, Workers(1))
+        changes = _difference(self.baseline, now, snapshot.transactions)
         self._baseline, self._reported, self._min_count, self._itemsets = now, snapshot, min_count, now.size
         return [ChangeReport(number, snapshot.extent, min_count, changes, None)] if changes.size else []
 
@@ -167,7 +169,8 @@ def _in_item_order(vocabulary: Names, records: memoryview, sizes: list[int]) -> 
     return spell_out(vocabulary, ids), pick_records(records, starts, order)
 
 
-def _difference(before: Records, now: Records, transactions: Transactions, workers: Workers) -> Records:
+def _difference(before: Records, now: Records, transactions: Transactions) -> Records:
+    budget = Budget.unlimited()  # both were within the limit
     both = Names.of(list({*before.names, *now.names}))
     names = spell_out(both, in_item_order(both, memoryview(array("i", range(both.size)))))
     old, new = joined(before.pages), joined(now.pages)
@@ -176,6 +179,6 @@ def _difference(before: Records, now: Records, transactions: Transactions, worke
     left = lacking(old, new)
     involved = ids_counted(labels_used(left, len(names)), 1)
     relabel(left, places(involved, len(names)))
-    recount(transactions, find_ids(transactions.names, [names[label] for label in involved]), left, workers.poll)
+    recount(transactions, find_ids(transactions.names, [names[label] for label in involved]), left, budget.spend)
     relabel(left, involved)
-    return Records(names, [lacking(new, old), left], 0).sorted("items", poll=workers.poll)
+    return Records(names, [lacking(new, old), left], 0).sorted("items", budget=budget)

@@ -28,9 +28,10 @@ Itemset = tuple[int, ...]
 Level = dict[Itemset, int]
 
 # What Python's tuples and dictionaries cost, in the budget's units.
-_WORK_A_JOIN = 1000
-_WORK_A_MEMBER = 150
-_BITS_A_UNIT_OF_WORK = 128
+_WORK_A_JOIN = 500
+_WORK_A_MEMBER = 100
+_WORK_AN_ITEMSET = 2000
+_BITS_A_UNIT_OF_WORK = 256
 _VALUES_AN_ITEMSET = 36
 _VALUES_A_MEMBER = 2
 
@@ -68,8 +69,8 @@ def _level_above(
     budget.spend((joins + 4 * len(level)) * (_WORK_A_JOIN + _WORK_A_MEMBER * size))
     above: Level = {}
     for itemset, extensions in ciga(level):
-        budget.spend((size + len(extensions)) * len(bits[0]) // _BITS_A_UNIT_OF_WORK)
         found = frequent_extensions(itemset, extensions, bits, min_count)
+        budget.spend((size + len(extensions)) * len(bits[0]) // _BITS_A_UNIT_OF_WORK + _WORK_AN_ITEMSET * len(found))
         _refuse_if_too_many(size + list(found.values()).count(level[itemset]), largest, query)
         above.update(found)
         if len(above) > listable:

@@ -54,6 +54,10 @@ class Budget:
         values = _BASE_VALUES + max(_VALUES_AN_OCCURRENCE * transactions.occurrences, _VALUES_AN_ITEMSET * query.limit)
         return cls(workers, query.max_itemsets, work, values)
 
+    @classmethod
+    def unlimited(cls) -> Budget:
+        return cls(Workers(1), 0, math.inf, math.inf)
+
     def spend(self, work: float = 0, values: float = 0) -> None:
         """Long loops call this now and then, which also lets signals act."""
         self.workers.poll()

@@ -37,7 +37,7 @@ def mine(
         else:
             itemsets = _itemsets(snapshot, replace(query, top=None, sort=None), budget, number, prepared)
             report = itemsets.derive(query.rules, budget, query.top)
-        return replace(report, records=report.records.sorted(query.sort, poll=workers.poll)) if query.sort else report
+        return replace(report, records=report.records.sorted(query.sort, budget=budget)) if query.sort else report
     except TooManyResultsError as error:
         min_count = query.threshold(snapshot.extent.size)
         if query.rules:
@@ -47,7 +47,7 @@ def mine(
 
 def _itemsets(snapshot: Snapshot, query: Query, budget: Budget, number: int, prepared: Prepared | None) -> Report:
     found, min_count = find_within(budget, snapshot.transactions, query, prepared)
-    found = found.sorted(query.sort, poll=budget.workers.poll) if query.sort else found
+    found = found.sorted(query.sort, budget=budget) if query.sort else found
     return Report(number, snapshot.extent, min_count, found, None, snapshot.transactions, query)
 
 

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from mfistream.kernels.families import Splitter
 from mfistream.kernels.ordering import RecordSorter, record_keys
 from mfistream.kernels.records import pick_records, record_starts
+from mfistream.mining.limits import Budget
 from mfistream.mining.query import Order
 
 ANY_SIZE = range(1, 2**31)
@@ -38,13 +39,14 @@ class Records(NamedTuple):
             return iter(self.pages)
         return (part for page in self.pages for part in Splitter(page, ANY_SIZE, 0).pages())
 
-    def flat(self) -> tuple[memoryview, memoryview]:
+    def flat(self, budget: Budget | None = None) -> tuple[memoryview, memoryview]:
         """One record for each itemset, and where each starts."""
-        page = joined(self.expanded())
+        page = joined(budget.storing(self.expanded()) if budget else self.expanded())
         return page, record_starts(page, self.trailing)
 
-    def sorted(self, by: Order, keep: int | None = None, poll: Callable[[], None] | None = None) -> Records:
-        page, starts = self.flat()
+    def sorted(self, by: Order, keep: int | None = None, budget: Budget | None = None) -> Records:
+        page, starts = self.flat(budget)
+        poll = budget.workers.poll if budget else None
         rows = RecordSorter(page, starts, record_keys(page, starts, by, len(self.names))).order(poll)[:keep]
         return self._replace(pages=[pick_records(page, starts, rows)], size=len(rows))
 

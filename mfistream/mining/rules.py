@@ -8,7 +8,7 @@ from functools import partial
 from mfistream.batch import Names, Transactions
 from mfistream.kernels.offsets import longest_span
 from mfistream.kernels.ordering import Sorter
-from mfistream.kernels.records import labels_used, pick_records, record_starts, relabel
+from mfistream.kernels.records import labels_used, pick_records, relabel
 from mfistream.kernels.rules import RuleMaker, lift_keys
 from mfistream.kernels.selecting import find_ids, ids_counted
 from mfistream.kernels.store import count_items
@@ -47,7 +47,7 @@ def derive_rules(
         (known, starts), names = _spelled_out(subsets, budget), subsets.names
     budget.subject = "rules"
     rules = Records(names, [], 0, RULE_COUNTS)
-    shortlist = Shortlist(rules, top, partial(_best, top=top, by_lift=by_lift), budget) if top else None
+    shortlist = Shortlist(rules, top, partial(_best, top, by_lift, budget), budget) if top else None
 
     def settle_up(work: int, made: memoryview) -> None:
         budget.spend(work)
@@ -66,15 +66,17 @@ def derive_rules(
     # Short itemsets have few rules and win ties, so they set the bar cheaply for the long ones.
     for sizes in [range(size, size + 1) for size in range(2, longest + 1)] if top else [range(2, longest + 1)]:
         maker.derive(page, sizes, consequent, *least)
-        if shortlist and (bar := shortlist.trim()):
+        if shortlist and (bar := shortlist.add(eagerly=True)):
             maker.set_bar(bar, by_lift)
-    return shortlist.winners if shortlist else rules._replace(size=maker.rules)
+    if not shortlist:
+        return rules._replace(size=maker.rules)
+    shortlist.trim()
+    return shortlist.winners
 
 
 def _spelled_out(itemsets: Records, budget: Budget) -> tuple[memoryview, memoryview]:
     budget.spend(values=_INDEX_VALUES_AN_ITEMSET * itemsets.size)
-    page = joined(budget.storing(itemsets.expanded()))
-    return page, record_starts(page, 0)
+    return itemsets.flat(budget)
 
 
 def _itemsets_among(names: list[bytes], transactions: Transactions, query: Query, budget: Budget) -> Records:
@@ -87,10 +89,10 @@ def _itemsets_among(names: list[bytes], transactions: Transactions, query: Query
     return search(transactions, query, min_count, budget, prepared)
 
 
-def _best(rules: Records, top: int, by_lift: bool) -> Records:
+def _best(top: int, by_lift: bool, budget: Budget, rules: Records) -> Records:
     """The `top` rules of highest lift, if asked; then the more frequent, the shorter, and by item order."""
     if not by_lift:
-        return rules.sorted("count", top)
-    page, starts = rules.sorted("count").flat()
-    rows = Sorter(lift_keys(page, starts)).order()[:top]
+        return rules.sorted("count", top, budget.share())
+    page, starts = rules.sorted("count", budget=budget.share()).flat()
+    rows = Sorter(lift_keys(page, starts)).order(budget.spend)[:top]
     return rules._replace(pages=[pick_records(page, starts, rows)], size=len(rows))

@@ -13,7 +13,6 @@ from mfistream.kernels.records import record_starts
 from mfistream.mining.limits import Budget
 from mfistream.mining.query import Query
 from mfistream.mining.records import ANY_SIZE, Records, joined
-from mfistream.mining.workers import Workers
 
 # Trimming sorts, so it waits until a shortlist has this many values, and so many for each place.
 _UNTRIMMED_VALUES = 1 << 16
@@ -27,23 +26,23 @@ class Shortlist:
     def __init__(self, empty: Records, top: int, choose: Callable[[Records], Records], budget: Budget) -> None:
         self.winners, self._top, self._choose, self._budget = empty, top, choose, budget
         self.pages: list[memoryview] = []
-        self._values = 0
+        self._values = self._kept = 0
         self._trim_at = min(_UNTRIMMED_VALUES + _UNTRIMMED_VALUES_A_PLACE * top, budget.values / 2)
 
-    def add(self, pages: Iterable[memoryview]) -> memoryview | None:
+    def add(self, pages: Iterable[memoryview] = (), eagerly: bool = False) -> memoryview | None:
         """Return the new bar, if it was time to trim."""
         for page in pages:
             self.pages.append(page)
             self._values += len(page)
         self._budget.require_room(self._values)
-        return self.trim() if self._values > self._trim_at else None
+        return self.trim() if self._values > max(2 * self._kept, 0 if eagerly else self._trim_at) else None
 
     def trim(self) -> memoryview | None:
         """Keep only the `winners`. Return the bar, if all places are taken: the record in the last."""
         self._budget.spend(_WORK_A_VALUE * self._values)
         self.winners = self._choose(self.winners._replace(pages=self.pages))
         (page,) = self.winners.pages
-        self.pages, self._values, self._trim_at = [page], len(page), max(self._trim_at, 2 * len(page))
+        self.pages, self._values, self._kept = [page], len(page), len(page)
         return page[record_starts(page, self.winners.trailing)[-2] :] if self.winners.size == self._top else None
 
 
@@ -51,20 +50,21 @@ def keep_top(
     found: Records, query: Query, top: int, min_count: int, window_size: int, budget: Budget | None = None
 ) -> tuple[Records, int]:
     """The `top` itemsets in order, and the count that they reach. Ties go to the shorter, then by item order."""
-    families, budget = joined(found.pages), budget.share() if budget else Budget(Workers(1), 0, inf, inf)
+    families, budget = joined(found.pages), budget or Budget.unlimited()
+    storing = budget.share().storing  # the winners take the place of the families
     scale = Harvest(min_count, query.sizes, top, window_size, inf)
     scale.weigh(families)
-    kept = list(budget.storing(Splitter(families, query.sizes, 0, lowest=scale.floor + 1).pages()))
+    kept = list(storing(Splitter(families, query.sizes, 0, lowest=scale.floor + 1).pages()))
     tied = joined(Splitter(families, ANY_SIZE, ANY_SIZE.stop, scale.floor, scale.floor).pages())
     if tied:
         missing = top - sum(len(record_starts(page, 0)) - 1 for page in kept)
         sizes = query.sizes[: longest_span(record_starts(tied, 0)) - 1 - query.min_size]
         whole = bisect_left(sizes[:-1], missing, key=lambda size: _itemsets(tied, range(sizes.start, size + 1)))
         if whole:
-            kept += budget.storing(Splitter(tied, sizes[:whole], 0).pages())
+            kept += storing(Splitter(tied, sizes[:whole], 0).pages())
             missing -= _itemsets(tied, sizes[:whole])
         kept += _first_of_size(tied, sizes[whole], missing, found.names, budget)
-    return Records(found.names, kept, 0).sorted("count", top, budget.workers.poll), scale.floor
+    return Records(found.names, kept, 0).sorted("count", top, budget.share()), scale.floor
 
 
 def _itemsets(families: memoryview, sizes: range) -> int:

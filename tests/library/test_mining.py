@@ -1,6 +1,9 @@
 import gzip
 import random
+from bisect import bisect_left
+from contextlib import contextmanager
 from itertools import combinations, islice
+from unittest.mock import patch
 
 import oracle
 import pytest
@@ -8,14 +11,39 @@ from helpers import baskets, compiled_only, queries, shared
 from hypothesis import given, strategies as st
 
 import mfistream
-from mfistream import TransactionWindow
+from mfistream import Query, RuleQuery, TransactionWindow
 from mfistream.errors import SettingError, TooManyResultsError
+from mfistream.mining import limits, preparing, search, top as top_k
+from mfistream.mining.limits import Budget, TooCostlyError
+from mfistream.mining.mine import mine
+from mfistream.mining.workers import Workers
 
 
 def window_of(transactions):
     window = TransactionWindow(None)
     window.extend(transactions)
     return window
+
+
+@contextmanager
+def as_if_large():
+    """Make small windows look for twins, use threads, and trim their shortlists at every step."""
+    with (
+        patch.object(preparing, "_LONG_ROW", 1),
+        patch.object(search, "WORTH_A_THREAD", 0),
+        patch.object(limits, "WORK_BETWEEN_POLLS", 0),
+        patch.multiple(top_k, _UNTRIMMED_VALUES=0, _UNTRIMMED_VALUES_A_PLACE=0),
+    ):
+        yield
+
+
+def with_twins(seed):
+    """A few transactions made of groups of items, whose members interleave in item order."""
+    chance = random.Random(seed)
+    groups = [[] for _ in range(chance.randint(1, 6))]
+    for item in "abcdefghi":
+        chance.choice(groups).append(item)
+    return [[item for group in groups if chance.random() < 0.6 for item in group] for _ in range(chance.randint(1, 7))]
 
 
 @given(st.lists(baskets, max_size=25), queries(), st.sampled_from(["search", "levelwise"]))
@@ -42,6 +70,81 @@ def test_top_needs_no_threshold_and_comes_in_order(transactions, query, top):
     query = {name: value for name, value in query.items() if name not in ("support", "min_count")}
     expected = oracle.itemsets(transactions, top=top, **query)
     assert list(window_of(transactions).mine(top=top, **query)) == list(expected.items())
+
+
+@given(st.integers(0, 10**6), queries(top=False), st.none() | st.integers(1, 9), st.integers(1, 2))
+def test_twins_and_trimming_change_no_result(seed, query, top, threads):
+    transactions = with_twins(seed)
+    with as_if_large():
+        found = list(window_of(transactions).mine(**query, top=top, sort="count", threads=threads))
+    assert found == list(oracle.itemsets(transactions, **query, top=top).items())
+
+
+def test_sliding_windows_with_twins_come_in_one_order_however_they_are_fed():
+    chance = random.Random(0)
+    transactions = [list("abcdefghi") if row % 13 == 0 else chance.sample("abcde", 2) for row in range(60)]
+    query = Query(min_count=1, target="closed")
+    with patch.object(preparing, "_LONG_ROW", 9):
+        at_once = [list(report) for report in mfistream.reports(transactions, TransactionWindow(8), query, every=1)]
+        singly = [
+            list(report) for report in mfistream.reports(iter(transactions), TransactionWindow(8), query, every=1)
+        ]
+    assert at_once == singly
+    for last, found in enumerate(reversed(at_once[-50:])):
+        assert dict(found) == oracle.itemsets(transactions[52 - last : 60 - last], target="closed")
+
+
+@given(
+    st.integers(0, 10**6), queries(top=False), st.sampled_from([0, 0.75]), st.sampled_from([0, 1.25]), st.integers(1, 9)
+)
+def test_top_rules_go_by_lift_then_count_then_size_then_item_order(seed, query, confidence, lift, top):
+    transactions = [set(row) - set("ghi") for row in with_twins(seed)]
+    rules = oracle.rules(transactions, oracle.itemsets(transactions, **query), confidence, lift)
+
+    def rank(sides):
+        members = sorted([*((item, 0) for item in sides[0]), *((item, 1) for item in sides[1])])
+        return -rules[sides][3], -rules[sides][0], len(members), members
+
+    with as_if_large():
+        found = window_of(transactions).mine(**query).rules(confidence, min_lift=lift, top=top)
+    assert [rule[:2] for rule in found] == sorted(rules, key=rank)[:top]
+
+
+@given(st.lists(baskets, max_size=12), st.sampled_from([0, 0.75]), st.sampled_from([0, 1.25]), st.integers(1, 9))
+def test_top_rules_with_no_threshold_are_the_most_frequent(transactions, confidence, lift, top):
+    rules = oracle.rules(transactions, oracle.itemsets(transactions), confidence, lift)
+    query = Query(top=top, rules=RuleQuery(confidence, lift))
+    with as_if_large():
+        found = list(mine(window_of(transactions).snapshot(), query, Workers(1), 1, None))
+    assert all(rules[rule[:2]] == rule[2:] for rule in found)
+    ranks = sorted((-measures[0], len(left + right)) for (left, right), measures in rules.items())
+    assert [(-rule.count, len(rule.antecedent + rule.consequent)) for rule in found] == ranks[:top]
+
+
+@pytest.mark.parametrize("resource", ["work", "values"])
+@pytest.mark.parametrize(
+    "settings",
+    [{}, {"target": "maximal"}, {"min_size": 3, "max_size": 4}, {"top": 40, "min_size": 4}, {"rules": RuleQuery(0.9)}],
+)
+def test_the_verdict_at_the_edge_of_the_budget_is_the_same_on_any_threads(settings, resource):
+    chance = random.Random(1)
+    snapshot = window_of([chance.sample(range(9), 6) for _ in range(8)]).snapshot()
+
+    def is_given(allowed, threads):
+        budget = Budget(Workers(threads), 1, **{"work": 1e9, "values": 1e9, resource: allowed})
+        with patch.object(Budget, "of", lambda *_: budget), patch.object(search, "WORTH_A_THREAD", 0):
+            return not mine(snapshot, Query(min_count=2, **settings), budget.workers, 1, None).withheld
+
+    least = bisect_left(range(1 << 22), True, key=lambda allowed: is_given(allowed, 1))
+    assert [is_given(allowed, 3) for allowed in (least - 1, least)] == [False, True]
+
+
+def test_a_limit_of_zero_lifts_the_budget():
+    window = window_of(["abcd", "bcde"])
+    with patch.multiple(limits, _BASE_WORK=0, _WORK_AN_OCCURRENCE=0, _WORK_AN_ITEMSET=1):
+        with pytest.raises(TooCostlyError, match="work"):
+            window.mine(min_count=1, max_itemsets=23)
+        assert len(window.mine(min_count=1, max_itemsets=0)) == 23
 
 
 @given(st.lists(baskets, max_size=15), st.sampled_from(["count", "size", "items"]))
@@ -97,6 +200,13 @@ def test_long_itemsets_cross_the_kernels_lanes():
     assert dict(window_of([*chain, [99]]).mine(min_count=2, target="maximal")) == {tuple(range(68)): 2}
 
 
+def test_long_itemsets_of_interleaved_items_come_in_item_order():
+    evens, odds, thirds = range(0, 600, 2), range(1, 600, 2), range(0, 600, 3)
+    found = dict(window_of([evens, odds, thirds]).mine(min_count=1, target="closed"))
+    pairs = {tuple(range(0, 600, 6)): 2, tuple(range(3, 600, 6)): 2}
+    assert found == {tuple(evens): 1, tuple(odds): 1, tuple(thirds): 1, **pairs}
+
+
 def test_a_long_basket_is_answered_at_once():
     window = window_of([range(60), range(60), [100], [100]])
     assert dict(window.mine(min_count=2, target="closed")) == {tuple(range(60)): 2, (100,): 2}
@@ -120,11 +230,12 @@ def test_a_huge_itemset_is_refused_at_once_even_with_no_perfect_extension():
         window_of([whole, *(whole[:gap] + whole[gap + 1 :] for gap in whole)]).mine(min_count=1)
 
 
-def test_the_limit_is_exact():
+@pytest.mark.parametrize("algorithm", ["search", "levelwise"])
+def test_the_limit_is_exact(algorithm):
     window = window_of(["abcd", "e"])
-    assert len(window.mine(min_count=1, max_itemsets=16)) == 16
+    assert len(window.mine(min_count=1, max_itemsets=16, algorithm=algorithm)) == 16
     with pytest.raises(TooManyResultsError):
-        window.mine(min_count=1, max_itemsets=15)
+        window.mine(min_count=1, max_itemsets=15, algorithm=algorithm)
 
 
 @pytest.mark.parametrize(
