@@ -356,7 +356,7 @@ class Search:
         """Copy a path further up the stack, with one more member; return where."""
         longer = self.above(path, size)
         room = longer + size + len(self.labels) + 3 * LANES
-        self.table.work += 8 + size // 4
+        self.table.work += 20 + size // 4
         if room > len(self.paths):
             with gil:
                 self.paths = grown(self.paths, room)

@@ -19,7 +19,7 @@ from mfistream.errors import TooManyResultsError
 from mfistream.kernels.ordering import in_item_order
 from mfistream.kernels.selecting import ids_counted, spell_out
 from mfistream.kernels.store import count_items
-from mfistream.mining.limits import Budget
+from mfistream.mining.limits import WORK_BETWEEN_POLLS, Budget
 from mfistream.mining.query import Query
 from mfistream.mining.records import Records
 from mfistream.mining.sequences import bit_sequences
@@ -31,7 +31,7 @@ Level = dict[Itemset, int]
 _WORK_A_JOIN = 500
 _WORK_A_MEMBER = 100
 _WORK_AN_ITEMSET = 2000
-_BITS_A_UNIT_OF_WORK = 256
+_BITS_A_UNIT_OF_WORK = 24
 _VALUES_AN_ITEMSET = 36
 _VALUES_A_MEMBER = 2
 
@@ -68,14 +68,21 @@ def _level_above(
     joins = sum(comb(len(siblings), 2) for siblings in _siblings(level))
     budget.spend((joins + 4 * len(level)) * (_WORK_A_JOIN + _WORK_A_MEMBER * size))
     above: Level = {}
+    work, work_an_and = 0, len(bits[0]) // _BITS_A_UNIT_OF_WORK
     for itemset, extensions in ciga(level):
+        if not extensions:
+            continue
         found = frequent_extensions(itemset, extensions, bits, min_count)
-        budget.spend((size + len(extensions)) * len(bits[0]) // _BITS_A_UNIT_OF_WORK + _WORK_AN_ITEMSET * len(found))
         _refuse_if_too_many(size + list(found.values()).count(level[itemset]), largest, query)
         above.update(found)
         if len(above) > listable:
             raise TooManyResultsError(query.max_itemsets)
-        budget.require_room((len(level) + len(above)) * (_VALUES_AN_ITEMSET + _VALUES_A_MEMBER * size))
+        work += (size + len(extensions)) * work_an_and + _WORK_AN_ITEMSET * len(found)
+        if work > WORK_BETWEEN_POLLS:
+            budget.require_room((len(level) + len(above)) * (_VALUES_AN_ITEMSET + _VALUES_A_MEMBER * size))
+            budget.spend(work)
+            work = 0
+    budget.spend(work)
     return above
 
 
