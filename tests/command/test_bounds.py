@@ -89,7 +89,7 @@ def test_a_deep_search_fits_a_small_stack():
     assert "3,999 itemsets;" in notice("data --min-count 1 --target maximal --max-itemsets 3999")
 
 
-def test_changes_are_exact_where_following_would_go_too_deep():
+def test_changes_give_way_to_mining_where_following_would_blow_up():
     write([*[range(300)] * 2, *each_lacking_one(300), range(300), *[["x"]] * 2])
     words = "data --min-count 1 --target maximal --changes --every 1 --window 302"
     assert [(report["last"], len(report["entered"])) for report in reports(words)] == [(302, 1), (304, 1)]
