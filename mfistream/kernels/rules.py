@@ -9,10 +9,9 @@ from cython import Py_ssize_t as Index, bint, double, int as Int, ulonglong as W
 from cython import cast, cclass, cfunc, declare, exceptval, final, gil, inline, nogil
 from cython.cimports.mfistream.kernels.measures import confidence, conviction, leverage, lift, support
 
-from mfistream.errors import TooManyResultsError
 from mfistream.kernels.buffers import grown, zeros
 
-WORK_BETWEEN_POLLS = declare(cython.const[Index], 1 << 20)
+WORK_A_LOOK_UP = declare(cython.const[Index], 56)
 
 
 @cfunc
@@ -29,13 +28,18 @@ def signature(member: Word) -> Word:
 @final
 @cclass
 class RuleMaker:
-    """`known` must hold every subset of the itemsets given to `derive`, under the same labels."""
+    """Makes rules of itemsets whose subsets it has learnt, under the same labels.
+
+    `settle_up` is given the work done and the rules made, valid for that call, whenever the work exceeds `credit`.
+    """
 
     known: Int[::1]
     slots: Int[::1]
     rule: Int[::1]
+    consequent: Int[::1]
     output: Int[::1]
-    poll: Callable[[], None]
+    settle_up: Callable[[int, memoryview], None]
+    credit: Index
     size: Index
     used: Index
     work: Index
@@ -43,13 +47,19 @@ class RuleMaker:
     total: double
     min_confidence: double
     min_lift: double
-    limit: double
+    bar_lift: double
+    bar_count: Index
+    bar_size: Index
     rules = declare(Index, visibility="readonly")
 
-    def __init__(self, known: Int[::1], starts: Int[::1], total: double, poll: Callable[[], None]) -> None:
-        self.known = known
+    def __init__(self, total: double, settle_up: Callable[[int, memoryview], None], credit: Index) -> None:
         self.total = total
-        self.poll = poll
+        self.settle_up, self.credit = settle_up, credit
+        self.bar_lift = self.bar_count = self.bar_size = self.used = self.rules = self.work = 0
+        self.output = zeros("i", 1024)
+
+    def learn(self, known: Int[::1], starts: Int[::1]) -> None:
+        self.known = known
         self.slots = zeros("i", 2 << (len(starts) * 3 // 2).bit_length())  # a record's start + 1, or 0
         with nogil:
             for row in range(len(starts) - 1):
@@ -60,40 +70,101 @@ class RuleMaker:
                 while self.slots[slot]:
                     slot = (slot + 1) & (len(self.slots) - 1)
                 self.slots[slot] = starts[row] + 1
+                self.spend(WORK_A_LOOK_UP)
+
+    def set_bar(self, rule: Int[::1], by_lift: bint) -> None:
+        """From now on pass over the rules that rank below this one: by lift if asked, then by count, then by size."""
+        self.bar_count, self.bar_size = rule[0], rule[1]
+        self.bar_lift = lift(rule[0], rule[len(rule) - 2], rule[len(rule) - 1], 1) if by_lift else 0
 
     def derive(
-        self, itemsets: Int[::1], consequent: Int[::1], min_confidence: double, min_lift: double, limit: double
-    ) -> memoryview:
-        """The rules whose consequent holds the labels in `consequent`."""
-        self.min_confidence, self.min_lift, self.limit = min_confidence, min_lift, limit
-        self.output = zeros("i", 1024)
-        self.rule = zeros("i", 64)
-        self.used = self.rules = self.work = 0
+        self, itemsets: Int[::1], sizes: range, consequent: Int[::1], min_confidence: double, min_lift: double
+    ) -> None:
+        """Make the rules of the itemsets of these `sizes` whose consequent holds the labels in `consequent`."""
+        self.min_confidence, self.min_lift = min_confidence, min_lift
+        self.consequent = consequent
+        self.rule = zeros("i", sizes.stop)
+        shortest: Index = sizes.start
+        beyond: Index = sizes.stop
         at: Index = 0
         with nogil:
             while at < len(itemsets):
                 self.count = itemsets[at]
                 self.size = itemsets[at + 1]
-                if self.size > len(self.rule):
-                    with gil:
-                        self.rule = zeros("i", self.size)
-                left: Word = 0
-                right: Word = 0
-                moved: Index = 0
-                for place in range(self.size):
-                    member: Int = itemsets[at + 2 + place]
-                    for wanted in range(len(consequent)):
-                        member |= member >> 1 == consequent[wanted]
-                    self.rule[place] = member
-                    if member & 1:
-                        right ^= signature(member)
-                        moved += 1
-                    else:
-                        left ^= signature(member)
-                if moved == len(consequent) and moved < self.size:
-                    self.consider(0, left, right, moved)
+                if shortest <= self.size < beyond and self.is_wanted(self.count, self.count):
+                    for place in range(self.size):
+                        self.rule[place] = itemsets[at + 2 + place]
+                    if not (self.bar_lift or self.min_lift) or self.may_have_the_lift():
+                        self.split()
+                self.spend(4)
                 at += 2 + self.size
-        return memoryview(self.output)[: self.used]
+        self.report()
+
+    @cfunc
+    @nogil
+    @exceptval(check=False)
+    def may_have_the_lift(self) -> bint:
+        """Each member is missing from one side, which is so at least as frequent as all the other members."""
+        whole: Word = 0
+        for place in range(self.size):
+            whole ^= signature(self.rule[place])
+        for place in range(self.size):
+            self.rule[place] += 1
+            others = self.count_of(whole ^ signature(self.rule[place]), 0, self.size - 1)
+            self.rule[place] -= 1
+            if not self.is_wanted(others, self.count):
+                return False
+        return True
+
+    @cfunc
+    @inline
+    @nogil
+    @exceptval(-1)
+    def split(self) -> Int:
+        left: Word = 0
+        right: Word = 0
+        moved: Index = 0
+        for place in range(self.size):
+            for wanted in range(len(self.consequent)):
+                self.rule[place] |= self.rule[place] >> 1 == self.consequent[wanted]
+            if self.rule[place] & 1:
+                right ^= signature(self.rule[place])
+                moved += 1
+            else:
+                left ^= signature(self.rule[place])
+        self.work += 4 * self.size
+        if moved == len(self.consequent) and moved < self.size:
+            self.consider(0, left, right, moved)
+        return 0
+
+    def report(self) -> None:
+        self.settle_up(self.work, memoryview(self.output)[: self.used])
+        self.work = self.used = 0
+
+    @cfunc
+    @inline
+    @nogil
+    @exceptval(-1)
+    def spend(self, work: Index) -> Int:
+        self.work += work
+        if self.work > self.credit:
+            with gil:
+                self.report()
+        return 0
+
+    @cfunc
+    @inline
+    @nogil
+    @exceptval(check=False)
+    def is_wanted(self, antecedent: Index, consequent: Index) -> bint:
+        """Whether a rule with sides of these counts has the lift and the rank. Neither is rarer than the whole."""
+        if self.min_lift and lift(self.count, antecedent, consequent, self.total) < self.min_lift:
+            return False
+        if self.bar_lift:
+            strength = lift(self.count, antecedent, consequent, 1)
+            if strength != self.bar_lift:
+                return strength > self.bar_lift
+        return self.count > self.bar_count or (self.count == self.bar_count and self.size <= self.bar_size)
 
     @cfunc
     @nogil
@@ -102,15 +173,12 @@ class RuleMaker:
         """Keep the rule as it stands if it is good, then try moving each member from `first` on."""
         if moved:
             antecedent = self.count_of(left, 0, self.size - moved)
-            if confidence(self.count, antecedent) < self.min_confidence:
-                return 0  # a larger consequent could only lower it
+            if confidence(self.count, antecedent) < self.min_confidence or not self.is_wanted(antecedent, self.count):
+                return 0  # a larger consequent leaves a more frequent antecedent, which could only do worse
             consequent = self.count_of(right, 1, moved)
-            if lift(self.count, antecedent, consequent, self.total) >= self.min_lift:
+            if self.is_wanted(antecedent, consequent):
                 self.keep(antecedent, consequent)
-        self.work += 1
-        if self.work % WORK_BETWEEN_POLLS == 0:
-            with gil:
-                self.poll()
+        self.spend(0)
         if moved + 1 < self.size:
             for place in range(first, self.size):
                 if not self.rule[place] & 1:
@@ -125,6 +193,7 @@ class RuleMaker:
     @nogil
     @exceptval(check=False)
     def count_of(self, key: Word, side: Int, size: Index) -> Index:
+        self.work += WORK_A_LOOK_UP
         slot: Index = key & (len(self.slots) - 1)
         while not self.is_side(self.slots[slot] - 1, side, size):
             slot = (slot + 1) & (len(self.slots) - 1)
@@ -151,10 +220,8 @@ class RuleMaker:
     def keep(self, antecedent: Index, consequent: Index) -> Int:
         self.rules += 1
         end = self.used + 4 + self.size
-        if self.rules > self.limit or end > len(self.output):
+        if end > len(self.output):
             with gil:
-                if self.rules > self.limit:
-                    raise TooManyResultsError(int(self.limit), "rules")
                 self.output = grown(self.output, end)
         self.output[self.used] = self.count
         self.output[self.used + 1] = self.size

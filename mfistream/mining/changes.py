@@ -5,6 +5,7 @@ from __future__ import annotations
 from array import array
 from bisect import bisect_right
 from collections.abc import Iterator
+from dataclasses import replace
 
 from mfistream.batch import Names, Transactions
 from mfistream.errors import TooManyResultsError
@@ -16,6 +17,7 @@ from mfistream.kernels.ring import Ring
 from mfistream.kernels.selecting import find_ids, ids_counted, spell_out
 from mfistream.kernels.store import count_items
 from mfistream.mining.itemsets import find_itemsets
+from mfistream.mining.limits import Budget
 from mfistream.mining.pipeline import Burst
 from mfistream.mining.query import Query
 from mfistream.mining.records import NOTHING, Records, joined
@@ -50,7 +52,8 @@ class Changes:
         """The itemsets of the last printed report, in item order."""
         if self._baseline is None:
             assert self._reported
-            self._baseline = self._mine(self._reported)[0]
+            # It was reported, so no limit may hold it back now.
+            self._baseline = self._mine(self._reported, replace(self._query, max_itemsets=0))[0]
         return self._baseline
 
     @baseline.setter
@@ -73,14 +76,16 @@ class Changes:
     def close(self) -> None:
         self._delta = self._ring = None
 
-    def _mine(self, snapshot: Snapshot) -> tuple[Records, int]:
-        found, min_count = find_itemsets(snapshot.transactions, self._query, Workers(self._threads))
-        return found.sorted("items"), min_count
+    def _mine(self, snapshot: Snapshot, query: Query) -> tuple[Records, int]:
+        budget = Budget.of(query, snapshot.transactions, Workers(self._threads))
+        found, min_count = find_itemsets(snapshot.transactions, query, budget.workers)
+        budget.spend(values=sum(map(len, found.pages)))
+        return found.sorted("items", budget=budget), min_count
 
     def _afresh(self, snapshot: Snapshot, number: int) -> list[ChangeReport]:
         self.close()
         try:
-            now, min_count = self._mine(snapshot)
+            now, min_count = self._mine(snapshot, self._query)
         except TooManyResultsError as error:
             return [ChangeReport(number, snapshot.extent, self._query.threshold(snapshot.extent.size), NOTHING, error)]
         changes = _difference(self.baseline, now, snapshot.transactions)
@@ -165,6 +170,7 @@ def _in_item_order(vocabulary: Names, records: memoryview, sizes: list[int]) -> 
 
 
 def _difference(before: Records, now: Records, transactions: Transactions) -> Records:
+    budget = Budget.unlimited()  # both were within the limit
     both = Names.of(list({*before.names, *now.names}))
     names = spell_out(both, in_item_order(both, memoryview(array("i", range(both.size)))))
     old, new = joined(before.pages), joined(now.pages)
@@ -173,6 +179,6 @@ def _difference(before: Records, now: Records, transactions: Transactions) -> Re
     left = lacking(old, new)
     involved = ids_counted(labels_used(left, len(names)), 1)
     relabel(left, places(involved, len(names)))
-    recount(transactions, find_ids(transactions.names, [names[label] for label in involved]), left)
+    recount(transactions, find_ids(transactions.names, [names[label] for label in involved]), left, budget.spend)
     relabel(left, involved)
-    return Records(names, [lacking(new, old), left], 0).sorted("items")
+    return Records(names, [lacking(new, old), left], 0).sorted("items", budget=budget)
