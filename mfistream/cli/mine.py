@@ -142,7 +142,7 @@ _UNATTENDED = section(
         "--max-itemsets",
         type=COUNT,
         default=20_000_000,
-        help="Withhold a larger report, and exit with 3; 0 lifts it.  [20M]",
+        help="Withhold a report that is larger, or as costly, and exit with 3; 0 lifts it.  [20M]",
     ),
     option("--max-memory", type=SIZE, help="A bound on the process, such as 500M."),
     option("--threads", type=click.IntRange(1, 256), metavar="N", help="[the usable cores]"),

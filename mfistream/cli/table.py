@@ -14,6 +14,7 @@ from rich.table import Table
 from rich.text import Text
 
 from mfistream.cli.drawing import bar, itemset, percent, sides
+from mfistream.errors import TooManyResultsError
 from mfistream.mining.query import Query
 from mfistream.mining.reports import AnyReport, ChangeReport, Report, RuleReport
 from mfistream.mining.top import keep_top
@@ -117,7 +118,10 @@ def _why_empty(report: AnyReport) -> str:
         return "The window is empty."
     if not isinstance(report, Report):
         return "No rules. Try a lower --support or --min-confidence."
-    highest = report.highest_count()
+    try:
+        highest = report.highest_count()
+    except TooManyResultsError:
+        return "Nothing of these sizes is frequent."
     if not highest:
         return "No transaction holds such an itemset. Check --with and --min-size."
     share = f"The highest support is {percent(highest / report.window.size)} (count {highest:,})"

@@ -12,6 +12,7 @@ from hypothesis import given, strategies as st
 
 from mfistream import MfistreamError, read
 from mfistream.errors import BadLineError, MisreadError, TooManyResultsError
+from mfistream.mining.limits import TooCostlyError
 
 words = st.text("abé7#@x", min_size=1, max_size=20).filter(lambda word: word != "#")
 cells = st.text('ab ,;"\n', min_size=1, max_size=6).map(str.strip).filter(bool)
@@ -269,7 +270,12 @@ def test_read_says_how_many_lines_it_skipped():
 
 
 def test_errors_can_be_pickled():
-    for error in (BadLineError("data", 3, "it is bad"), TooManyResultsError(5), MisreadError("no")):
+    for error in (
+        BadLineError("data", 3, "it is bad"),
+        TooManyResultsError(5),
+        TooCostlyError(5, "rules", "work"),
+        MisreadError("no"),
+    ):
         copy = pickle.loads(pickle.dumps(error))
         assert (type(copy), str(copy), vars(copy)) == (type(error), str(error), vars(error))
 
