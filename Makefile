@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-KERNELS := $(wildcard mfistream/kernels/*.py mfistream/kernels/*.pxd)
+KERNELS := $(wildcard mfistream/kernels/*/*.py mfistream/kernels/*/*.pxd)
 
 .PHONY: demo test lint bench paper soak docs clean
 

@@ -11,8 +11,7 @@ from setuptools.command.build_ext import build_ext
 
 KERNELS = "mfistream.kernels"
 SHARED_RUNTIME = f"{KERNELS}._runtime"
-PLAIN_PYTHON = {"__init__", "buffers"}
-VECTORISED = {"bitwise", "format", "projection", "search"}
+VECTORISED = {"mining.bitwise", "mining.projection", "mining.search", "outputs.format"}
 # No fused multiply-add: every build must print the same digits. Python's own flags would let signed
 # integers wrap, which keeps the compiler from merging neighbouring loads.
 COMMON_FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fstrict-overflow", "--param=max-inline-insns-auto=200"]
@@ -45,10 +44,10 @@ class BuildKernels(build_ext):
 
 
 def extensions():
-    sources = [path for path in sorted(Path("mfistream/kernels").glob("*.py")) if path.stem not in PLAIN_PYTHON]
+    sources = [path for path in sorted(Path("mfistream/kernels").glob("*/*.py")) if path.stem != "__init__"]
     translated = cythonize(
         [
-            *(Extension(f"{KERNELS}.{path.stem}", [str(path)]) for path in sources),
+            *(Extension(f"{KERNELS}.{path.parent.name}.{path.stem}", [str(path)]) for path in sources),
             Extension(SHARED_RUNTIME, ["build/cython/_runtime.c"]),
         ],
         build_dir="build/cython",
@@ -57,7 +56,7 @@ def extensions():
     )
     has_vector_builds = sys.platform == "linux" and platform.machine() == "x86_64"
     for module in translated:
-        name = module.name.rpartition(".")[2]
+        name = module.name.removeprefix(f"{KERNELS}.")
         builds = {"plain": []} | (VECTOR_FLAGS if has_vector_builds and name in VECTORISED else {})
         for build, flags in builds.items():
             yield Extension(

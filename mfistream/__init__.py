@@ -11,11 +11,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from mfistream.analyses.reports import Report as Report
+    from mfistream.engine.iterables import reports as reports
     from mfistream.errors import MfistreamError as MfistreamError
     from mfistream.inputs.feed import read as read
-    from mfistream.iterables import reports as reports
     from mfistream.mining.query import Query as Query, RuleQuery as RuleQuery
-    from mfistream.mining.reports import Report as Report
     from mfistream.quest import generate as generate
     from mfistream.state import load as load
     from mfistream.windows.adaptive import AdaptiveWindow as AdaptiveWindow
@@ -29,14 +29,14 @@ _HOMES = {
     "AdaptiveWindow": "windows.adaptive",
     "MfistreamError": "errors",
     "Query": "mining.query",
-    "Report": "mining.reports",
+    "Report": "analyses.reports",
     "RuleQuery": "mining.query",
     "TimeWindow": "windows.time",
     "TransactionWindow": "windows.transaction",
     "generate": "quest",
     "load": "state",
     "read": "inputs.feed",
-    "reports": "iterables",
+    "reports": "engine.iterables",
 }
 __all__ = list(_HOMES)
 

@@ -14,8 +14,8 @@ from random import Random
 from typing import Any
 
 from mfistream.errors import SettingError
-from mfistream.kernels.generate import Generator
-from mfistream.quantities import parse_count
+from mfistream.kernels.outputs.generate import Generator
+from mfistream.model.quantities import parse_count
 
 _NAME_PART = re.compile(r"\.?([TIDNL])(\d+(?:\.\d+)?[KMG]?)")
 _FIELDS = {"T": "transaction_size", "I": "pattern_size", "D": "transactions", "N": "items", "L": "patterns"}

@@ -11,14 +11,14 @@ from collections.abc import Iterator
 from itertools import accumulate, islice, pairwise
 from typing import Any, BinaryIO, NamedTuple
 
-from mfistream.batch import Names, Transactions
+from mfistream.checkpoint.version1 import upgraded_run
 from mfistream.errors import MfistreamError, StateError
 from mfistream.files import replacing
-from mfistream.kernels.buffers import PADDING, zeros
-from mfistream.kernels.offsets import empty_rows, lengths_of, longest_span, to_offsets
-from mfistream.kernels.packing import are_sets, join_records, pack, split_records, unpack, width_for
+from mfistream.kernels.buffers import zeros
+from mfistream.kernels.windows.offsets import empty_rows, lengths_of, longest_span, to_offsets
+from mfistream.kernels.windows.packing import are_sets, join_records, pack, split_records, unpack, width_for
 from mfistream.mining.records import Records
-from mfistream.version1 import upgraded_run
+from mfistream.model.batch import PADDING, Names, Transactions
 from mfistream.windows.adaptive import AdaptiveWindow
 from mfistream.windows.time import TimeWindow
 from mfistream.windows.transaction import TransactionWindow

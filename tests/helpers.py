@@ -15,9 +15,9 @@ import pytest
 from hypothesis import strategies as st
 
 from mfistream import kernels
-from mfistream.batch import Batch
 from mfistream.inputs.feed import Feed
 from mfistream.inputs.settings import InputSettings
+from mfistream.model.batch import Batch
 
 ROOT = Path(__file__).parent.parent
 COMMAND = [str(Path(sys.executable).with_name("mfistream"))]

@@ -8,11 +8,11 @@ from dataclasses import fields
 from types import SimpleNamespace as Options
 from typing import TYPE_CHECKING, Any
 
-from mfistream.cli.display import Display
 from mfistream.cli.messages import warn_if_uncompiled
-from mfistream.cli.run import Run
 from mfistream.cli.signals import Signals
-from mfistream.duration import Duration, is_duration
+from mfistream.cli.terminal.display import Display
+from mfistream.engine.engine import Stream
+from mfistream.engine.run import Run
 from mfistream.errors import SettingError
 from mfistream.files import is_special
 from mfistream.inputs.feed import Feed
@@ -22,10 +22,10 @@ from mfistream.inputs.shaping.naming import as_read
 from mfistream.inputs.shaping.shaper import Reach
 from mfistream.mining.query import Query, RuleQuery
 from mfistream.mining.workers import usable_cores
+from mfistream.model.duration import Duration, is_duration
+from mfistream.model.quantities import parse_span
 from mfistream.outputs.destinations import destination_for
 from mfistream.outputs.writer import Writer, format_for, writer_for
-from mfistream.quantities import parse_span
-from mfistream.stream import Stream
 from mfistream.windows.adaptive import AdaptiveWindow, Controller
 from mfistream.windows.time import TimeWindow
 from mfistream.windows.transaction import TransactionWindow
@@ -75,7 +75,7 @@ def assemble_and_run(options: Options, signals: Signals) -> int:
         stack.enter_context(closing(stream))
         keeper = None
         if options.state:
-            from mfistream.resuming import Keeper
+            from mfistream.engine.checkpointer import Keeper
 
             keeper = stack.enter_context(closing(Keeper(options.state, stream, feed)))
         destination = destination_for(options.output, options.append, writer, durable=bool(keeper))
@@ -123,11 +123,11 @@ def _display(options: Options, signals: Signals) -> Display:
     if options.live:
         if not os.isatty(2):
             raise SettingError("`live` draws on a terminal, and stderr is not one")
-        from mfistream.cli.dashboard import Dashboard
+        from mfistream.cli.terminal.dashboard import Dashboard
 
         display: Display = Dashboard(options.quiet, options.stats, takes_reports=not options.output and os.isatty(1))
     elif os.isatty(2) and not options.quiet:
-        from mfistream.cli.progress import Progress
+        from mfistream.cli.terminal.progress import Progress
 
         display = Progress(options.quiet, options.stats, shares_terminal=not options.output and os.isatty(1))
     else:
@@ -141,7 +141,7 @@ def _writer(options: Options, query: Query) -> Writer:
     name = options.format or ("table" if on_terminal else format_for(options.output or ""))
     if name != "table":
         return writer_for(name)
-    from mfistream.cli.table import TableWriter
+    from mfistream.cli.terminal.table import TableWriter
 
     return TableWriter(query, on_terminal)
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from mfistream.cli.params import ITEM, PATH, Command, option, section
-from mfistream.items import Item, printable
+from mfistream.model.items import Item, printable
 
 if TYPE_CHECKING:
     from mfistream.state import State

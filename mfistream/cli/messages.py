@@ -6,7 +6,7 @@ import sys
 from contextlib import suppress
 
 from mfistream import kernels
-from mfistream.items import printable
+from mfistream.model.items import printable
 
 _OPTION_OF = {"containing": "with"}
 

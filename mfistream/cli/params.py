@@ -9,8 +9,8 @@ from typing import Any
 import click
 
 from mfistream.errors import SettingError
-from mfistream.items import MAX_ITEM_BYTES
-from mfistream.quantities import parse_count, parse_size
+from mfistream.model.items import MAX_ITEM_BYTES
+from mfistream.model.quantities import parse_count, parse_size
 
 
 class Parsed(click.ParamType):  # type: ignore[type-arg]

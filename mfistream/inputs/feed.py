@@ -10,7 +10,6 @@ from enum import Enum
 from typing import Any
 from warnings import warn
 
-from mfistream.batch import Batch
 from mfistream.errors import InputError
 from mfistream.inputs.files.sources import STDIN, Chunks, Source, can_be_read_again, display_name, is_regular
 from mfistream.inputs.formats.base import BadLines, format_of
@@ -18,6 +17,7 @@ from mfistream.inputs.reading import Reading
 from mfistream.inputs.settings import InputSettings
 from mfistream.inputs.shaping.questions import DoubtError, Question
 from mfistream.inputs.shaping.shaper import Reach, Shaper
+from mfistream.model.batch import Batch
 
 
 class Mark(Enum):

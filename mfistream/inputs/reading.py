@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from mfistream.batch import Batch
 from mfistream.errors import InputError
 from mfistream.inputs.files.lines import Block, Fault, Lines
 from mfistream.inputs.formats import foreign
 from mfistream.inputs.formats.base import BadLines, reader_for
 from mfistream.inputs.shaping.shaper import Shaper
+from mfistream.model.batch import Batch
 
 _JUDGED_LINES = 20
 _MOST_REMARKS = 10_000

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
-from mfistream.duration import time_zone
 from mfistream.errors import SettingError
+from mfistream.model.duration import time_zone
 
 _LISTS = ("skip_columns", "id_column", "columns", "fill_down", "where", "exclude")
 _SINGLE_COLUMNS = ("item_column", "time_column")

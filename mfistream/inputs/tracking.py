@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from typing import Any
 
-from mfistream.batch import Batch
 from mfistream.compression import split_compression
 from mfistream.errors import InputError
 from mfistream.inputs.feed import Feed, Mark
@@ -22,6 +21,7 @@ from mfistream.inputs.files.survey import ChangedError, File
 from mfistream.inputs.files.trail import Trail
 from mfistream.inputs.reading import Reading
 from mfistream.inputs.settings import InputSettings
+from mfistream.model.batch import Batch
 
 
 class TrackingFeed(Feed):

@@ -1,7 +1,7 @@
 """The inner loops: typed Python that Cython compiles, and that also runs as it stands.
 
 `builds/<name>/` holds the compiled modules for one instruction set. The best build that this CPU runs
-goes to the front of the package's path, so `import mfistream.kernels.search` finds it before the source.
+goes to the front of each package's path, so importing a kernel finds it before the source.
 """
 
 import os
@@ -31,7 +31,7 @@ def _cpu_flags() -> set[str]:
 
 
 def _is_built(build: str) -> bool:
-    return os.path.exists(os.path.join(_folder(build), "search" + EXTENSION_SUFFIXES[0]))
+    return os.path.exists(os.path.join(_folder(build), "mining", "search" + EXTENSION_SUFFIXES[0]))
 
 
 def usable_builds() -> list[str]:
@@ -48,14 +48,20 @@ def _choose_build() -> str:
 
 def _let_cimports_import() -> None:
     """Cython's shim cannot follow `from cython.cimports.a.b import c` into a package, so give it each module."""
-    for declarations in (name for name in os.listdir(_HERE) if name.endswith(".pxd")):
-        module = f"{__name__}.{declarations.removesuffix('.pxd')}"
+    from pathlib import Path
+
+    for declarations in Path(_HERE).glob("*/*.pxd"):
+        module = f"{__name__}.{declarations.parent.name}.{declarations.stem}"
         alias = sys.modules[f"cython.cimports.{module}"] = ModuleType(module)
         vars(alias)["__getattr__"] = lambda name, module=module: getattr(import_module(module), name)
 
 
+def compiled_folders(group: str) -> list[str]:
+    """Only the kernels that gain from vectors are built for each instruction set; the rest are in `plain`."""
+    return [] if BUILD == UNCOMPILED else [os.path.join(_folder(build), group) for build in (BUILD, "plain")]
+
+
 BUILD = _choose_build()
+__path__ += compiled_folders("")
 if BUILD == UNCOMPILED:
     _let_cimports_import()
-else:
-    __path__[:0] = [_folder(BUILD), _folder("plain")]

@@ -7,9 +7,6 @@ from array import array
 from contextlib import suppress
 from typing import Any, Literal
 
-# Kernels read text a word at a time, so text is followed by this much slack.
-PADDING = bytes(16)
-
 _ITEM_BYTES = {"B": 1, "i": 4, "q": 8, "Q": 8}
 _CACHE_LINE = 64
 _ZERO = array("B", [0])

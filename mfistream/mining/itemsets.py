@@ -1,6 +1,5 @@
 """The itemsets that a query asks for, by whichever method it names."""
 
-from mfistream.batch import Transactions
 from mfistream.mining.limits import Budget
 from mfistream.mining.preparing import Prepared
 from mfistream.mining.query import Query
@@ -8,6 +7,7 @@ from mfistream.mining.records import Records
 from mfistream.mining.search import search
 from mfistream.mining.top import keep_top
 from mfistream.mining.workers import Workers
+from mfistream.model.batch import Transactions
 
 
 def find_itemsets(

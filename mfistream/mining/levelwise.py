@@ -14,15 +14,15 @@ from math import comb, inf
 from bitarray import bitarray
 from bitarray.util import count_and
 
-from mfistream.batch import Transactions
 from mfistream.errors import TooManyResultsError
-from mfistream.kernels.ordering import in_item_order
-from mfistream.kernels.selecting import ids_counted, spell_out
-from mfistream.kernels.store import count_items
+from mfistream.kernels.mining.ordering import in_item_order
+from mfistream.kernels.windows.selecting import ids_counted, spell_out
+from mfistream.kernels.windows.store import count_items
 from mfistream.mining.limits import WORK_BETWEEN_POLLS, Budget
 from mfistream.mining.query import Query
 from mfistream.mining.records import Records
 from mfistream.mining.sequences import bit_sequences
+from mfistream.model.batch import Transactions
 
 Itemset = tuple[int, ...]
 Level = dict[Itemset, int]

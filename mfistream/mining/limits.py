@@ -7,11 +7,11 @@ import threading
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
-from mfistream.batch import Transactions
 from mfistream.errors import TooManyResultsError
 from mfistream.mining.query import Query
 from mfistream.mining.workers import Workers
-from mfistream.quantities import parse_share
+from mfistream.model.batch import Transactions
+from mfistream.model.quantities import parse_share
 
 # Work is counted, not timed, so that every machine gives the same verdict. A unit takes about a nanosecond.
 WORK_BETWEEN_POLLS = 1 << 22

@@ -6,15 +6,15 @@ from array import array
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from mfistream.batch import Transactions
-from mfistream.kernels.offsets import longest_span
-from mfistream.kernels.ordering import by_falling_count, in_item_order, pick
-from mfistream.kernels.ranking import Ranking
-from mfistream.kernels.selecting import ids_counted, spell_out
-from mfistream.kernels.store import count_items
-from mfistream.kernels.twins import first_twins, next_twins
+from mfistream.kernels.mining.ordering import by_falling_count, in_item_order, pick
+from mfistream.kernels.mining.ranking import Ranking
+from mfistream.kernels.mining.twins import first_twins, next_twins
+from mfistream.kernels.windows.offsets import longest_span
+from mfistream.kernels.windows.selecting import ids_counted, spell_out
+from mfistream.kernels.windows.store import count_items
 from mfistream.mining.query import Query
-from mfistream.snapshot import Slides, Snapshot
+from mfistream.model.batch import Transactions
+from mfistream.model.snapshot import Slides, Snapshot
 
 _NONE = memoryview(array("i"))
 _SLIDES_TO_SHARE = 4  # a window must last this many slides for sharing to pay

@@ -10,9 +10,9 @@ from functools import cached_property
 from typing import Literal, get_args
 
 from mfistream.errors import SettingError
-from mfistream.items import Item
-from mfistream.kernels.collect import encode_item
-from mfistream.quantities import Share, parse_share, require_whole
+from mfistream.kernels.inputs.collect import encode_item
+from mfistream.model.items import Item
+from mfistream.model.quantities import Share, parse_share, require_whole
 
 Target = Literal["all", "closed", "maximal"]
 Algorithm = Literal["search", "levelwise"]

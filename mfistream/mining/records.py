@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from mfistream.kernels.families import Splitter
-from mfistream.kernels.ordering import RecordSorter, record_keys
-from mfistream.kernels.records import pick_records, record_starts
+from mfistream.kernels.mining.families import Splitter
+from mfistream.kernels.mining.ordering import RecordSorter, record_keys
+from mfistream.kernels.mining.records import pick_records, record_starts
 from mfistream.mining.limits import Budget
 from mfistream.mining.query import Order
 

@@ -9,15 +9,14 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 
-from mfistream.batch import Transactions
 from mfistream.errors import TooManyResultsError
-from mfistream.kernels.families import WIDEST, Splitter
-from mfistream.kernels.harvest import Harvest
-from mfistream.kernels.ordering import pick
-from mfistream.kernels.projection import Projection
-from mfistream.kernels.search import Search
-from mfistream.kernels.selecting import find_ids, gather, ids_counted, ranges_holding
-from mfistream.kernels.store import count_items
+from mfistream.kernels.mining.families import WIDEST, Splitter
+from mfistream.kernels.mining.harvest import Harvest
+from mfistream.kernels.mining.ordering import pick
+from mfistream.kernels.mining.projection import Projection
+from mfistream.kernels.mining.search import Search
+from mfistream.kernels.windows.selecting import find_ids, gather, ids_counted, ranges_holding
+from mfistream.kernels.windows.store import count_items
 from mfistream.mining import limits
 from mfistream.mining.limits import Budget
 from mfistream.mining.preparing import Prepared, prepare
@@ -25,6 +24,7 @@ from mfistream.mining.query import Query
 from mfistream.mining.records import NOTHING, Records
 from mfistream.mining.top import Shortlist, keep_top
 from mfistream.mining.workers import WORTH_A_THREAD, Workers
+from mfistream.model.batch import Transactions
 
 _PARTS_A_THREAD = 24
 _SHARE_FOR_THREADS = 0.25

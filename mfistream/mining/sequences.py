@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from bitarray import bitarray
 
-from mfistream.batch import Transactions
-from mfistream.kernels.counting import transform
+from mfistream.kernels.mining.counting import transform
+from mfistream.model.batch import Transactions
 
 
 def bit_sequences(transactions: Transactions, ids: memoryview) -> Sequence[bitarray]:

@@ -6,10 +6,10 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterable
 from math import inf
 
-from mfistream.kernels.families import Splitter
-from mfistream.kernels.harvest import Harvest
-from mfistream.kernels.offsets import longest_span
-from mfistream.kernels.records import record_starts
+from mfistream.kernels.mining.families import Splitter
+from mfistream.kernels.mining.harvest import Harvest
+from mfistream.kernels.mining.records import record_starts
+from mfistream.kernels.windows.offsets import longest_span
 from mfistream.mining.limits import Budget
 from mfistream.mining.query import Query
 from mfistream.mining.records import ANY_SIZE, Records, joined

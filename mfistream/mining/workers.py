@@ -6,7 +6,7 @@ import os
 import threading
 from collections.abc import Callable
 
-from mfistream.quantities import require_whole
+from mfistream.model.quantities import require_whole
 
 # Item occurrences in a window below which handing work to a thread costs more than it saves.
 WORTH_A_THREAD = 20_000

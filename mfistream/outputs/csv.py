@@ -1,7 +1,7 @@
 """One row an itemset, rule or change. Items are a JSON array, which loses nothing and never runs as a formula."""
 
-from mfistream.kernels.format import Layout
-from mfistream.mining.reports import AnyReport, ChangeReport, RuleReport
+from mfistream.analyses.reports import AnyReport, ChangeReport, RuleReport
+from mfistream.kernels.outputs.format import Layout
 from mfistream.outputs.writer import MEASURES, Write, Writer, header_fields, json_string
 
 

@@ -10,9 +10,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from mfistream.analyses.reports import AnyReport
 from mfistream.errors import OutputError, SettingError
 from mfistream.files import is_special, replacing, require_plain, widen_pipe, write_all, writing
-from mfistream.mining.reports import AnyReport
 from mfistream.outputs.writer import Writer
 
 if TYPE_CHECKING:

@@ -2,9 +2,9 @@
 
 import re
 
-from mfistream.items import UNSAFE
-from mfistream.kernels.format import Layout
-from mfistream.mining.reports import AnyReport, ChangeReport
+from mfistream.analyses.reports import AnyReport, ChangeReport
+from mfistream.kernels.outputs.format import Layout
+from mfistream.model.items import UNSAFE
 from mfistream.outputs.writer import MEASURES, Write, Writer, further_fields, json_string
 
 _NEEDS_QUOTES = re.compile(f'[\\s"{UNSAFE}]')

@@ -3,8 +3,8 @@
 import json
 from collections.abc import Iterator
 
-from mfistream.kernels.format import Layout
-from mfistream.mining.reports import AnyReport, ChangeReport, RuleReport
+from mfistream.analyses.reports import AnyReport, ChangeReport, RuleReport
+from mfistream.kernels.outputs.format import Layout
 from mfistream.outputs.writer import MEASURES, Write, Writer, header_fields
 
 _LABELS = (b'],"count":', *(f',"{name}":'.encode() for name in MEASURES[1:]))

@@ -1,6 +1,6 @@
 """SPMF's `b c #SUP: 2`. The header is a comment to SPMF."""
 
-from mfistream.kernels.format import Layout
+from mfistream.kernels.outputs.format import Layout
 from mfistream.outputs.fimi import FimiWriter
 
 

@@ -8,11 +8,11 @@ from functools import lru_cache
 from importlib import import_module
 from os.path import splitext
 
+from mfistream.analyses.reports import AnyReport
 from mfistream.errors import SettingError
-from mfistream.items import decode_item, printable
-from mfistream.kernels.format import Formatter, Layout
-from mfistream.mining.reports import AnyReport
-from mfistream.snapshot import Extent
+from mfistream.kernels.outputs.format import Formatter, Layout
+from mfistream.model.items import decode_item, printable
+from mfistream.model.snapshot import Extent
 
 Write = Callable[[bytes | memoryview], object]
 

@@ -7,11 +7,11 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from mfistream.batch import Batch
 from mfistream.errors import SettingError
 from mfistream.kernels.buffers import zeros
-from mfistream.quantities import require_whole
-from mfistream.snapshot import Snapshot
+from mfistream.model.batch import Batch
+from mfistream.model.quantities import require_whole
+from mfistream.model.snapshot import Snapshot
 from mfistream.windows.transaction import TransactionWindow
 
 _GAIN = 0.5

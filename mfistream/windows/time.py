@@ -10,13 +10,13 @@ from collections.abc import Callable, Iterable
 from datetime import datetime, timedelta, tzinfo
 from typing import Any
 
-from mfistream.batch import Batch
-from mfistream.duration import DAY, Duration, as_datetime, as_moment, time_zone
 from mfistream.errors import InputError
-from mfistream.items import Item
-from mfistream.kernels.selecting import gather
-from mfistream.kernels.timeline import Timeline
-from mfistream.snapshot import Extent, Snapshot
+from mfistream.kernels.windows.selecting import gather
+from mfistream.kernels.windows.timeline import Timeline
+from mfistream.model.batch import Batch
+from mfistream.model.duration import DAY, Duration, as_datetime, as_moment, time_zone
+from mfistream.model.items import Item
+from mfistream.model.snapshot import Extent, Snapshot
 from mfistream.windows.rows import as_rows
 from mfistream.windows.window import PENDING_ITEMS, Window
 

@@ -6,9 +6,9 @@ from array import array
 from collections.abc import Iterable
 from typing import Any
 
-from mfistream.items import Item
-from mfistream.quantities import require_whole
-from mfistream.snapshot import Extent, Snapshot
+from mfistream.model.items import Item
+from mfistream.model.quantities import require_whole
+from mfistream.model.snapshot import Extent, Snapshot
 from mfistream.windows.rows import as_rows
 from mfistream.windows.window import PENDING_ITEMS, Window
 

@@ -9,21 +9,21 @@ from operator import and_
 from os import PathLike
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
-from mfistream.batch import Batch, Transactions
+from mfistream.analyses.mine import mine_itemsets
+from mfistream.analyses.reports import Report
 from mfistream.errors import StateError
-from mfistream.items import Item, decode_item
 from mfistream.kernels.buffers import grown
-from mfistream.kernels.collect import Collector, encode_item, name_of_value
-from mfistream.kernels.ordering import in_item_order
-from mfistream.kernels.selecting import find_ids, gather, ids_counted, measure, ranges_holding, spell_out
-from mfistream.kernels.store import Store, count_items, empty_store
-from mfistream.kernels.vocabulary import Vocabulary
-from mfistream.mining.mine import mine_itemsets
+from mfistream.kernels.inputs.collect import Collector, encode_item, name_of_value
+from mfistream.kernels.mining.ordering import in_item_order
+from mfistream.kernels.windows.selecting import find_ids, gather, ids_counted, measure, ranges_holding, spell_out
+from mfistream.kernels.windows.store import Store, count_items, empty_store
+from mfistream.kernels.windows.vocabulary import Vocabulary
 from mfistream.mining.query import MAX_ITEMSETS, Algorithm, Order, Query, Target
-from mfistream.mining.reports import Report
 from mfistream.mining.workers import Workers
-from mfistream.quantities import Share
-from mfistream.snapshot import Snapshot
+from mfistream.model.batch import Batch, Transactions
+from mfistream.model.items import Item, decode_item
+from mfistream.model.quantities import Share
+from mfistream.model.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from bitarray import bitarray

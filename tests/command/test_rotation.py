@@ -10,10 +10,10 @@ import pytest
 from helpers import COMMAND, append, as_lists, counted, error_of, final, mined, next_report, run, running, wait_until
 
 import mfistream
-from mfistream.batch import Batch
 from mfistream.inputs.files import survey
 from mfistream.inputs.settings import InputSettings
 from mfistream.inputs.tracking import TrackingFeed
+from mfistream.model.batch import Batch
 from scripts.rotations import MODES, rotate_beside_a_writer
 
 COUNTS = "--min-count 1 --max-size 1 --state state"

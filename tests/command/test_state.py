@@ -17,11 +17,11 @@ import pytest
 from helpers import COMMAND, PAPER, append, counted, error_of, final, mined, next_report, run, running
 
 import mfistream
+from mfistream.engine.checkpointer import Keeper
+from mfistream.engine.engine import Stream
 from mfistream.errors import StateError
 from mfistream.inputs.settings import InputSettings
 from mfistream.inputs.tracking import TrackingFeed
-from mfistream.resuming import Keeper
-from mfistream.stream import Stream
 
 KILLS = int(os.environ.get("KILLS", 8))
 COUNTS = "--min-count 1 --max-size 1 --state state"
@@ -223,7 +223,8 @@ def test_kills_at_random_moments_lose_nothing_and_skip_no_report():
 
 def with_saves_every(seconds, killed_at=None):
     """The command, saving that often. `killed_at` is a function of `os`, and the call of it to die in or after."""
-    program = f"import mfistream.resuming as r; r._SECONDS_BETWEEN_SAVES = {seconds}; r._LARGEST_SHARE_OF_TIME = 1e9\n"
+    program = "import mfistream.engine.checkpointer as r\n"
+    program += f"r._SECONDS_BETWEEN_SAVES = {seconds}; r._LARGEST_SHARE_OF_TIME = 1e9\n"
     if killed_at:
         program += f"""
 import os

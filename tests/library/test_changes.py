@@ -6,7 +6,7 @@ from helpers import baskets, compiled_only, queries
 from hypothesis import given, strategies as st
 
 from mfistream import Query, TimeWindow, TransactionWindow, generate, reports
-from mfistream.mining import changes
+from mfistream.analyses import changes
 
 
 def check_replay(transactions, new_window, query, full=None, **schedule):

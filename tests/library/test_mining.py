@@ -12,10 +12,10 @@ from hypothesis import given, strategies as st
 
 import mfistream
 from mfistream import Query, RuleQuery, TransactionWindow
+from mfistream.analyses.mine import mine
 from mfistream.errors import SettingError, TooManyResultsError
 from mfistream.mining import limits, preparing, search, top as top_k
 from mfistream.mining.limits import Budget, TooCostlyError
-from mfistream.mining.mine import mine
 from mfistream.mining.workers import Workers
 
 

@@ -11,9 +11,9 @@ from helpers import baskets, batches_of, cuts
 from hypothesis import given, strategies as st
 
 from mfistream import MfistreamError, Query, TimeWindow, TransactionWindow, reports
-from mfistream.batch import Batch
-from mfistream.kernels.collect import Collector, encode_item
-from mfistream.stream import Stream
+from mfistream.engine.engine import Stream
+from mfistream.kernels.inputs.collect import Collector, encode_item
+from mfistream.model.batch import Batch
 
 
 @st.composite

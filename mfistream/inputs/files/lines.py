@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from mfistream.kernels.tokenise import count_lines
+from mfistream.kernels.inputs.tokenise import count_lines
 
 MAX_LINE_BYTES = 16 << 20
 

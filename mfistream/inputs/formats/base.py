@@ -8,7 +8,6 @@ from importlib import import_module
 from os.path import splitext
 from typing import Any
 
-from mfistream.batch import Batch
 from mfistream.compression import split_compression
 from mfistream.errors import BadLineError, InputError, MisreadError, SettingError
 from mfistream.inputs.files.lines import Block
@@ -18,6 +17,7 @@ from mfistream.inputs.shaping.naming import trim
 from mfistream.inputs.shaping.questions import DoubtError
 from mfistream.inputs.shaping.records import Getter, Record, Shape
 from mfistream.inputs.shaping.shaper import Shaper
+from mfistream.model.batch import Batch
 
 # A reader's module is imported only when its format is read.
 READERS = {

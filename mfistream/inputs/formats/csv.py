@@ -10,7 +10,6 @@ from contextlib import contextmanager, suppress
 from operator import itemgetter, length_hint
 from typing import TYPE_CHECKING, Any
 
-from mfistream.batch import Batch
 from mfistream.errors import InputError, MisreadError
 from mfistream.inputs.files.lines import MAX_LINE_BYTES, Block
 from mfistream.inputs.formats.base import BadLines, RecordReader
@@ -22,8 +21,9 @@ from mfistream.inputs.shaping.naming import CONTROLS, name_of_cell, trim
 from mfistream.inputs.shaping.questions import DoubtError
 from mfistream.inputs.shaping.records import Getter, Shape
 from mfistream.inputs.shaping.shaper import Shaper
-from mfistream.kernels.collect import regular_rows
-from mfistream.kernels.tokenise import count_lines
+from mfistream.kernels.inputs.collect import regular_rows
+from mfistream.kernels.inputs.tokenise import count_lines
+from mfistream.model.batch import Batch
 
 if TYPE_CHECKING:
     from _csv import Reader

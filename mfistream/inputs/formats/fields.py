@@ -6,17 +6,16 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from mfistream.batch import Batch, Names, Transactions
 from mfistream.errors import InputError, SettingError
 from mfistream.inputs.files.lines import Block
 from mfistream.inputs.formats.base import BadLines, Reader
 from mfistream.inputs.shaping.naming import CONTROLS, ITEM_TOO_LONG, SPACES, tidy
 from mfistream.inputs.shaping.shaper import Shaper
-from mfistream.items import MAX_ITEM_BYTES
-from mfistream.kernels.buffers import PADDING
-from mfistream.kernels.offsets import empty_rows, longest_span
-from mfistream.kernels.tokenise import Tokeniser, numbers_in, without_fields
-from mfistream.kernels.vocabulary import Vocabulary
+from mfistream.kernels.inputs.tokenise import Tokeniser, numbers_in, without_fields
+from mfistream.kernels.windows.offsets import empty_rows, longest_span
+from mfistream.kernels.windows.vocabulary import Vocabulary
+from mfistream.model.batch import PADDING, Batch, Names, Transactions
+from mfistream.model.items import MAX_ITEM_BYTES
 
 _PLAIN_BYTES = bytes(range(0x21, 0x7F))
 

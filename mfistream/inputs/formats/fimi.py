@@ -6,12 +6,12 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from mfistream.batch import Batch, Names
 from mfistream.inputs.files.lines import Block
 from mfistream.inputs.formats.base import BadLines
 from mfistream.inputs.formats.fields import FieldReader
 from mfistream.inputs.shaping.naming import trim
 from mfistream.inputs.shaping.shaper import Shaper
+from mfistream.model.batch import Batch, Names
 
 _REMARKS = rb"(?m)((?:^[ \t]*(?:%b)\n)+)"
 _ALWAYS = rb"@(?:CONVERTED_FROM_\w+[ \t]*|[A-Z_]+=.*)|%(?:[ \t%].*)?"

@@ -4,7 +4,7 @@ from mfistream.errors import SettingError
 from mfistream.inputs.formats.base import BadLines
 from mfistream.inputs.formats.fields import Faults, FieldReader, Fields
 from mfistream.inputs.shaping.shaper import Shaper
-from mfistream.kernels.tokenise import rows_not_counting
+from mfistream.kernels.inputs.tokenise import rows_not_counting
 
 _LEADING = 3
 

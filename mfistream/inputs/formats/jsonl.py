@@ -9,7 +9,6 @@ from typing import Any
 
 import msgspec
 
-from mfistream.batch import Batch
 from mfistream.errors import InputError, MisreadError
 from mfistream.inputs.files.lines import Block
 from mfistream.inputs.formats.base import BadLines, RecordReader
@@ -18,6 +17,7 @@ from mfistream.inputs.formats.lists import members_of, names_of_cell, split_cell
 from mfistream.inputs.shaping.naming import shown, trim
 from mfistream.inputs.shaping.records import Getter, Record
 from mfistream.inputs.shaping.shaper import Shaper
+from mfistream.model.batch import Batch
 
 _RECORDS_TO_SHOW_A_COLUMN = 1000
 _SAMPLED_RECORDS = 200

@@ -9,12 +9,12 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
-from mfistream.duration import Duration, time_zone
 from mfistream.errors import InputError, SettingError
 from mfistream.inputs.settings import InputSettings
 from mfistream.inputs.shaping.naming import as_read, shown, trim
 from mfistream.inputs.shaping.numbers import as_amount, as_number
 from mfistream.inputs.shaping.times import TimeParser
+from mfistream.model.duration import Duration, time_zone
 
 _CONDITION = re.compile(r"\s*([^<>=!]+?)\s*(<=|>=|!=|==|=|<|>)(?![<>=])\s*(.*?)\s*", re.DOTALL)
 _OPERATORS: dict[str, Callable[[Any, Any], bool]] = {

@@ -6,16 +6,16 @@ from array import array
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
-from mfistream.batch import LONG_AGO, Batch, Names, Transactions
 from mfistream.errors import InputError
 from mfistream.inputs.shaping.naming import trim
 from mfistream.inputs.shaping.records import Record, Shape
 from mfistream.inputs.shaping.returning import ReturningIds
 from mfistream.inputs.shaping.timing import Timing
-from mfistream.kernels.collect import NO_MORE, Collector
-from mfistream.kernels.offsets import empty_rows
-from mfistream.kernels.selecting import merge_groups
-from mfistream.kernels.vocabulary import Vocabulary
+from mfistream.kernels.inputs.collect import NO_MORE, Collector
+from mfistream.kernels.windows.offsets import empty_rows
+from mfistream.kernels.windows.selecting import merge_groups
+from mfistream.kernels.windows.vocabulary import Vocabulary
+from mfistream.model.batch import LONG_AGO, Batch, Names, Transactions
 
 if TYPE_CHECKING:
     from mfistream.inputs.shaping.shaper import Reach

@@ -8,11 +8,11 @@ from collections.abc import Callable
 from fnmatch import translate
 from functools import lru_cache
 
-from mfistream.batch import Batch, Names
 from mfistream.errors import InputError
 from mfistream.inputs.settings import InputSettings
-from mfistream.items import MAX_ITEM_BYTES
-from mfistream.kernels.vocabulary import Vocabulary
+from mfistream.kernels.windows.vocabulary import Vocabulary
+from mfistream.model.batch import Batch, Names
+from mfistream.model.items import MAX_ITEM_BYTES
 
 CONTROLS = (
     "".join(map(chr, [*range(1, 9), *range(0x0E, 0x1C), *range(0x7F, 0x85), *range(0x86, 0xA0)])) + "\u200b\ufeff"

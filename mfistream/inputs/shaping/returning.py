@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from mfistream.errors import InputError, MisreadError
 from mfistream.inputs.shaping.naming import shown
-from mfistream.kernels.collect import Collector
+from mfistream.kernels.inputs.collect import Collector
 
 if TYPE_CHECKING:
     from mfistream.inputs.shaping.shaper import Reach

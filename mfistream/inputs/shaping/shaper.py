@@ -7,14 +7,14 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from mfistream.batch import Batch
 from mfistream.errors import InputError
 from mfistream.inputs.settings import InputSettings
 from mfistream.inputs.shaping.naming import Naming, trim
 from mfistream.inputs.shaping.questions import DoubtError, FirstRow
 from mfistream.inputs.shaping.records import Getter, Record, Shape
 from mfistream.inputs.shaping.timing import Timing
-from mfistream.kernels.collect import Collector
+from mfistream.kernels.inputs.collect import Collector
+from mfistream.model.batch import Batch
 
 if TYPE_CHECKING:
     from mfistream.inputs.shaping.filtering import Filter

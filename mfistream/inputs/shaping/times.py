@@ -10,11 +10,11 @@ from datetime import UTC, datetime, timedelta
 from itertools import product
 from typing import Any
 
-from mfistream.duration import as_datetime, as_moment, time_zone
 from mfistream.errors import InputError, MisreadError, SettingError
 from mfistream.inputs.shaping.dates import NUMERIC_DATE, DateOrder
 from mfistream.inputs.shaping.naming import shown, trim
-from mfistream.kernels.timeline import divide, first_outside
+from mfistream.kernels.windows.timeline import divide, first_outside
+from mfistream.model.duration import as_datetime, as_moment, time_zone
 from mfistream.windows.time import NEVER, check_moment
 
 _NUMBER = re.compile(r"-?\d{1,20}(\.\d+)?(?:[eE]\+?\d{1,2})?")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from array import array
 
-from mfistream.batch import LONG_AGO, Batch, Transactions
+from mfistream.model.batch import LONG_AGO, Batch, Transactions
 
 
 class Timing:

@@ -1,0 +1,1 @@
+"""What a report says of a window: its itemsets, their rules, or what changed."""

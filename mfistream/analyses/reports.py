@@ -1,0 +1,162 @@
+"""What mining returns: itemsets, rules or changes, and the window that they are exact for."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain
+from typing import TYPE_CHECKING, NamedTuple
+
+from mfistream.errors import TooManyResultsError
+from mfistream.kernels.mining.records import as_tuples
+from mfistream.mining.itemsets import find_itemsets
+from mfistream.mining.limits import Budget
+from mfistream.mining.query import Query, RuleQuery
+from mfistream.mining.records import Records
+from mfistream.mining.workers import Workers
+from mfistream.model.batch import Transactions
+from mfistream.model.items import Item, decode_item
+from mfistream.model.quantities import Share, require_whole
+from mfistream.model.snapshot import Extent
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+Counted = tuple[tuple[Item, ...], int]
+
+
+class Rule(NamedTuple):
+    """`antecedent => consequent`. `count` and `support` are those of both sides together."""
+
+    antecedent: tuple[Item, ...]
+    consequent: tuple[Item, ...]
+    count: int  # type: ignore[assignment]
+    support: float
+    confidence: float
+    lift: float
+    leverage: float
+    conviction: float
+
+
+@dataclass(slots=True, repr=False, eq=False)
+class AnyReport:
+    """A report's number, `window` and `min_count`. One that a limit `withheld` raises that error when read."""
+
+    number: int
+    window: Extent
+    min_count: int
+    records: Records
+    withheld: TooManyResultsError | None
+
+    def __len__(self) -> int:
+        return self._readable().size
+
+    def __repr__(self) -> str:
+        rows = "withheld" if self.withheld else f"{len(self):,} rows"
+        first, last, *_ = self.window
+        return (
+            f"<{type(self).__name__} {self.number}: {rows}, transactions {first} to {last}, min_count {self.min_count}>"
+        )
+
+    def _readable(self) -> Records:
+        if self.withheld:
+            raise self.withheld
+        return self.records
+
+    def _items(self) -> list[Item]:
+        return list(map(decode_item, self._readable().names))
+
+    def _counted(self) -> Iterator[Counted]:
+        items = self._items()
+        return chain.from_iterable(as_tuples(page, items) for page in self.records.expanded())
+
+
+@dataclass(slots=True, repr=False, eq=False)
+class Report(AnyReport):
+    """Frequent itemsets. Iterating gives `(items, count)`, with the items as a tuple in item order.
+
+    >>> from mfistream import TransactionWindow
+    >>> window = TransactionWindow(None)
+    >>> window.extend([["tea", "milk"], ["tea", "milk"], ["tea"]])
+    >>> report = window.mine(min_count=2, sort="count")
+    >>> dict(report)
+    {('tea',): 3, ('milk',): 2, ('milk', 'tea'): 2}
+    >>> [(rule.antecedent, rule.consequent, rule.confidence) for rule in report.rules(min_confidence=0.8)]
+    [(('milk',), ('tea',), 1.0)]
+    """
+
+    _transactions: Transactions
+    _query: Query
+
+    def __iter__(self) -> Iterator[Counted]:
+        return self._counted()
+
+    def highest_count(self) -> int:
+        """The count of the most frequent itemset of the wanted sizes and items, whatever the threshold."""
+        query = replace(self._query, support=None, min_count=None, top=1, target="all", algorithm="search")
+        found, count = find_itemsets(self._transactions, query, Workers())
+        return count if found.size else 0
+
+    def rules(
+        self,
+        min_confidence: Share = 0.5,
+        *,
+        min_lift: Share = 0,
+        consequent: Item | Collection[Item] = (),
+        top: int | None = None,
+    ) -> RuleReport:
+        """The rules of these itemsets, with consequents of any size. `top` keeps those of highest lift."""
+        if top is not None:
+            require_whole("`top`", top)
+        budget = Budget.of(self._query, self._transactions, Workers())
+        return self.derive(RuleQuery(min_confidence, min_lift, consequent), budget, top)
+
+    def derive(self, wanted: RuleQuery, budget: Budget, top: int | None, by_lift: bool = True) -> RuleReport:
+        from mfistream.analyses.rules import derive_rules
+
+        itemsets = self._readable()
+        rules = derive_rules(itemsets, self._transactions, self._query, self.min_count, wanted, budget, top, by_lift)
+        return RuleReport(self.number, self.window, self.min_count, rules, None)
+
+    def to_pandas(self) -> DataFrame:
+        """Columns `support`, `itemsets` (frozensets) and `count`, which mlxtend's `association_rules` takes."""
+        import pandas
+
+        rows = [(count / self.window.size, frozenset(items), count) for items, count in self]
+        return pandas.DataFrame(rows, columns=["support", "itemsets", "count"])
+
+
+@dataclass(slots=True, repr=False, eq=False)
+class RuleReport(AnyReport):
+    """Association rules. Iterating gives `Rule` tuples."""
+
+    def __iter__(self) -> Iterator[Rule]:
+        from mfistream.kernels.analyses.rules import as_rules
+
+        items, make = self._items(), partial(tuple.__new__, Rule)
+        return chain.from_iterable(as_rules(page, items, self.window.size, make) for page in self.records.pages)
+
+    def to_pandas(self) -> DataFrame:
+        """One row a rule, under mlxtend's column names."""
+        import pandas
+
+        rows = [(frozenset(rule.antecedent), frozenset(rule.consequent), *rule[2:]) for rule in self]
+        return pandas.DataFrame(rows, columns=["antecedents", "consequents", *Rule._fields[2:]])
+
+
+@dataclass(slots=True, repr=False, eq=False)
+class ChangeReport(AnyReport):
+    """The itemsets that `entered` or `left` since the last report, in item order, each with its count now."""
+
+    @property
+    def entered(self) -> list[Counted]:
+        return [(items, count) for items, count in self._counted() if count >= 0]
+
+    @property
+    def left(self) -> list[Counted]:
+        return [(items, ~count) for items, count in self._counted() if count < 0]
+
+    def __iter__(self) -> Iterator[tuple[str, tuple[Item, ...], int]]:
+        """Each change as `("+" or "-", items, count)`."""
+        return (("+", items, count) if count >= 0 else ("-", items, ~count) for items, count in self._counted())

@@ -1,0 +1,1 @@
+"""What is drawn for people: tables, progress and the dashboard."""

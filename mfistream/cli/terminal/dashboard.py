@@ -1,0 +1,145 @@
+"""`--live`: the window's top itemsets or rules, redrawn in place."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections import deque
+from dataclasses import replace
+
+from rich.console import Console, Group, RenderableType
+from rich.live import Live
+from rich.table import Table
+from rich.text import Text
+
+from mfistream.analyses.mine import mine
+from mfistream.analyses.pipeline import Burst
+from mfistream.analyses.reports import Report, RuleReport
+from mfistream.cli.messages import in_option_words
+from mfistream.cli.terminal.display import Display
+from mfistream.cli.terminal.drawing import brief, percent, sides, sparkline
+from mfistream.engine.engine import Stream
+from mfistream.inputs.feed import Feed
+from mfistream.mining.workers import Workers
+from mfistream.model.items import Item, printable
+from mfistream.outputs.destinations import Destination
+
+Row = tuple[tuple[Item, ...], ...]  # an itemset, or the two sides of a rule
+
+_SHORTEST_PAUSE = 0.25
+_SHARE_OF_TIME = 0.04
+_HISTORY = 24
+_RECENT = 3
+_OTHER_LINES = 2 * _RECENT + 6
+
+
+class Dashboard(Display):
+    """Samples the window by itself, but never so often that drawing takes more than a small share of the time.
+
+    If it `takes_reports`, they would have gone to the same terminal, and only the last is printed, at the end.
+    """
+
+    def __init__(self, quiet: bool, stats: bool, takes_reports: bool) -> None:
+        super().__init__(quiet, stats)
+        self._takes_reports = takes_reports
+        self._held: Burst = []
+        self._console = Console(stderr=True)
+        self._live = Live(
+            console=self._console, auto_refresh=False, transient=True, redirect_stdout=False, redirect_stderr=False
+        )
+        self._counts: dict[Row, int] = {}
+        self._history: dict[Row, deque[float | None]] = {}
+        self._entered: deque[Row] = deque(maxlen=_RECENT)
+        self._left: deque[Row] = deque(maxlen=_RECENT)
+        self._sampled: tuple[int, int] | None = None
+        self._size = 0
+        self._rates = deque([(self.started, 0)], maxlen=8)
+        self._next_draw = self.started + _SHORTEST_PAUSE
+
+    def watch(self, feed: Feed, stream: Stream) -> None:
+        super().watch(feed, stream)
+        self._live.start()
+
+    def warn(self, message: str) -> None:
+        self._console.print(Text(f"mfistream: {printable(in_option_words(message))}"), soft_wrap=True)
+
+    def write(self, reports: Burst, destination: Destination) -> None:
+        if self._takes_reports:
+            self._held = reports[-1:]
+        else:
+            destination.deliver(reports)
+        self.update()
+
+    def deliver_held(self, destination: Destination) -> None:
+        self.close()
+        if self._held:
+            destination.deliver(self._held)
+
+    def update(self) -> None:
+        started = time.monotonic()
+        if started >= self._next_draw:
+            self._rates.append((started, self.transactions))
+            self._sample()
+            self._live.update(self._picture(), refresh=True)
+            self._next_draw = started + max(_SHORTEST_PAUSE, (time.monotonic() - started) / _SHARE_OF_TIME)
+
+    def close(self) -> None:
+        self._live.stop()
+
+    def restore_terminal(self) -> None:
+        os.write(2, b"\x1b[?25h\n")
+
+    def _sample(self) -> None:
+        snapshot = self.stream.window.snapshot()
+        if self._sampled == (snapshot.extent.last, snapshot.extent.size):
+            return
+        self._sampled, self._size = (snapshot.extent.last, snapshot.extent.size), snapshot.extent.size
+        rows = min(
+            self.stream.query.top or 100,
+            self.stream.query.max_itemsets or 100,
+            max(1, self._console.height - _OTHER_LINES),
+        )
+        report = mine(
+            snapshot, replace(self.stream.query, top=rows, sort=None, algorithm="search"), Workers(1), 1, None
+        )
+        counts: dict[Row, int] = {}
+        if isinstance(report, RuleReport) and not report.withheld:
+            counts = {(rule.antecedent, rule.consequent): rule.count for rule in report}
+        elif isinstance(report, Report) and not report.withheld:
+            counts = {(items,): count for items, count in report}
+        if self._counts:
+            self._entered.extendleft(reversed([items for items in counts if items not in self._counts]))
+            self._left.extendleft(reversed([items for items in self._counts if items not in counts]))
+        self._counts = counts
+        for items in counts.keys() | self._history.keys():
+            history = self._history.setdefault(items, deque([None] * _HISTORY, maxlen=_HISTORY))
+            history.append(counts[items] / self._size if items in counts else None)
+            if not any(history):
+                del self._history[items]
+
+    def _picture(self) -> RenderableType:
+        (then, before), (now, total) = self._rates[0], self._rates[-1]
+        capacity = getattr(self.stream.window, "size", None) or getattr(self.stream.window, "length", None)
+        window = f"window {self._size:,}" + (
+            f" of {capacity:,}" if isinstance(capacity, int) else f" in {capacity}" if capacity else ""
+        )
+        status = f" · {window} · {brief((total - before) / (now - then))} transactions/s · {brief(total)} read"
+        trend = min(_HISTORY, self._console.width // 5)
+        table = Table(box=None, pad_edge=False, header_style="bold", expand=True)
+        table.add_column("Count", justify="right", no_wrap=True)
+        table.add_column("Support", justify="right", no_wrap=True)
+        table.add_column("Trend", no_wrap=True, style="cyan")
+        table.add_column("Rule" if self.stream.query.rules else "Itemset", no_wrap=True, overflow="ellipsis", ratio=1)
+        for items, count in self._counts.items():
+            table.add_row(
+                f"{count:,}",
+                percent(count / self._size),
+                sparkline(list(self._history[items])[-trend:]),
+                sides(*items),
+            )
+        moves = [Text.assemble(("+ entered ", "green"), sides(*items)) for items in self._entered]
+        moves += [Text.assemble(("- left    ", "red"), sides(*items)) for items in self._left]
+        lines = [Text.assemble(("mfistream", "bold"), status), *moves]
+        for line in lines:
+            line.truncate(self._console.width, overflow="ellipsis")
+        return Group(lines[0], "", table if self._counts else Text("Nothing is frequent yet.", "dim"), "", *lines[1:])

@@ -1,0 +1,101 @@
+"""What a run says on stderr. This one draws nothing, so it suits logs, pipes and cron."""
+
+from __future__ import annotations
+
+import time
+
+from mfistream import kernels
+from mfistream.analyses.pipeline import Burst
+from mfistream.cli.messages import in_option_words, say
+from mfistream.engine.engine import Stream
+from mfistream.inputs.feed import Feed
+from mfistream.mining.limits import why_withheld
+from mfistream.outputs.destinations import Destination
+
+
+class Display:
+    feed: Feed
+    stream: Stream
+
+    def __init__(self, quiet: bool, stats: bool) -> None:
+        self._quiet, self._stats = quiet, stats
+        self._has_results = False
+        self.started = time.monotonic()
+        self.reports = self._rows = self._withheld = self._total_at_start = 0
+
+    def watch(self, feed: Feed, stream: Stream) -> None:
+        self.feed, self.stream, self._total_at_start = feed, stream, stream.window.total
+
+    @property
+    def transactions(self) -> int:
+        return self.stream.window.total - self._total_at_start
+
+    def advise(self, message: str) -> None:
+        if not self._quiet:
+            self.warn(message)
+
+    def warn(self, message: str) -> None:
+        """Something is missing from the results, which even `--quiet` does not hide."""
+        say(in_option_words(message))
+
+    def update(self) -> None:
+        """More has been read."""
+
+    def deliver(self, reports: Burst, destination: Destination) -> None:
+        self.write(reports, destination)
+        self.reports += len(reports)
+        self._has_results |= reports[-1].records.size > 0
+        if self._stats:
+            self._rows += sum(report.records.size for report in reports)
+        if error := reports[-1].withheld:
+            self._withheld += 1
+            if self._withheld == 1:
+                why = why_withheld(error, self.stream.query, reports[-1].min_count)
+                self.warn(f"report {reports[-1].number} is withheld: {why}")
+
+    def write(self, reports: Burst, destination: Destination) -> None:
+        destination.deliver(reports)
+
+    def deliver_held(self, destination: Destination) -> None:
+        """Input has ended."""
+
+    def sum_up(self) -> None:
+        self.close()
+        if waiting := self.feed.waiting():
+            self.advise(waiting)
+        if self.feed.settings.where and self.feed.bytes_read and not self.stream.window.total:
+            self.advise("no record passed --where; text must match in full and in letter case, unless --ignore-case")
+        query = self.stream.query
+        for name in (*query.required_names, *(query.rules.consequent_names if query.rules else ())):
+            if not self._has_results and len(self.stream.window) and not self.stream.window.count(name.decode()):
+                self.advise(f"no transaction in the window holds {name.decode()!r}")
+        if skipped := self.feed.bad_lines.summary():
+            self.warn(skipped)
+        if late := getattr(self.stream.window, "late", 0):
+            self.warn(f"late={late}: so many came after a report that they belonged in; --lateness makes reports wait")
+        if self._withheld > 1:
+            self.warn(f"{self._withheld:,} reports were withheld")
+        if self._stats:
+            say(self._statistics())
+
+    def close(self) -> None:
+        pass
+
+    def restore_terminal(self) -> None:
+        """The process is about to exit at once."""
+
+    def _statistics(self) -> str:
+        from mfistream.cli.memory import peak_memory
+
+        seconds = time.monotonic() - self.started
+        rows = "change" if self.stream.changes else "rule" if self.stream.query.rules else "itemset"
+        return (
+            f"{_count(self.transactions, 'transaction')} in {seconds:.2f} s "
+            f"({self.transactions / seconds:,.0f} a second), "
+            f"{len(self.stream.window):,} in the window; {_count(self.reports, 'report')}, {_count(self._rows, rows)}; "
+            f"peak memory {peak_memory() / 1e6:.0f} MB; {kernels.BUILD} build"
+        )
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,69 @@
+"""Reports after so many transactions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from mfistream.engine.schedules.base import Schedule
+from mfistream.model.batch import Batch
+from mfistream.model.snapshot import Slides
+from mfistream.windows.adaptive import AdaptiveWindow
+from mfistream.windows.time import NEVER
+from mfistream.windows.transaction import TransactionWindow
+
+
+class EveryCount(Schedule):
+    """At w, w + N, w + 2N, ... transactions; with no w, at N, 2N, ..."""
+
+    window: TransactionWindow
+
+    def __init__(self, window: TransactionWindow, every: int, partial: bool) -> None:
+        super().__init__(window)
+        self._every = every
+        self._first = (window.size or every) if not partial else ((window.size or 0) - 1) % every + 1
+
+    def advance(self, batch: Batch) -> Iterator[Slides]:
+        if (wait := self._until_due()) <= self.window.staged:
+            self.window.admit(wait)
+            yield Slides(self.window.snapshot(), 1 + self.window.staged // self._every, self._every, self.window.size)
+        yield from super().advance(batch)
+
+    def patience(self) -> tuple[int, int]:
+        return self._until_due(), NEVER
+
+    def outlook(self) -> str:
+        return f"after {self._until_due():,} more transactions"
+
+    def _until_due(self) -> int:
+        ahead = self._first - self.window.total
+        return ahead if ahead > 0 else (ahead - 1) % self._every + 1
+
+
+class EverySlide(Schedule):
+    """RA-FIG's own: after each basic window, or else every N transactions, once the window has filled."""
+
+    window: AdaptiveWindow
+
+    def __init__(self, window: AdaptiveWindow, every: int | None, partial: bool) -> None:
+        super().__init__(window)
+        self._every, self._partial = every, partial
+
+    def advance(self, batch: Batch) -> Iterator[Slides]:
+        window = self.window
+        while window.staged:
+            window.admit(min(window.staged, self.patience()[0]))
+            due = window.has_just_slid if self._every is None else (window.total - window.requested) % self._every == 0
+            if due and (window.has_filled or self._partial):
+                yield self._now()
+
+    def patience(self) -> tuple[int, int]:
+        window = self.window
+        if self._every is None:
+            return (
+                1 if window.has_just_slid else window.until_slide,
+                NEVER,
+            )  # a new basic window's size is not yet set
+        return (window.requested - window.total - 1) % self._every + 1, NEVER
+
+    def outlook(self) -> str:
+        return "once the window has filled"

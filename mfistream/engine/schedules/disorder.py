@@ -1,0 +1,76 @@
+"""Transactions that come after their time."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from mfistream.errors import InputError, MisreadError
+from mfistream.kernels.windows.timeline import first_outside, last_highest
+from mfistream.model.batch import Batch
+from mfistream.model.duration import Duration, as_datetime
+from mfistream.windows.time import NEVER, TimeWindow
+
+
+class Disorder:
+    """Admits transactions to a time window, counting those that missed a report that they belonged in."""
+
+    def __init__(self, window: TimeWindow, too_old: Callable[[str], None]) -> None:
+        self._window, self._too_old = window, too_old
+        self._earliest = NEVER  # where the first report starts
+        self._settled = -NEVER  # no report to come covers a time before this for the first time
+
+    def reported(self, start: int, end: int) -> None:
+        self._earliest, self._settled = min(self._earliest, start), max(self._settled, end)
+
+    def progress(self) -> dict[str, int]:
+        return {"earliest": self._earliest, "settled": self._settled}
+
+    def resume(self, progress: dict[str, int]) -> None:
+        self.reported(progress.get("earliest", NEVER), progress.get("settled", -NEVER))
+
+    def admit(self, batch: Batch, start: int, stop: int, until: int, every: Duration | None) -> int:
+        """Admit from `start` to `stop`, or up to the first transaction at or after second `until`."""
+        window, times = self._window, batch.times_or(0)
+        while True:
+            place = first_outside(times, start, stop, self._settled, until)
+            window.admit(place - start)
+            if place == stop or times[place] >= until:
+                return place
+            moment = times[place]
+            window.reach(batch.watermark_at(place))
+            between_reports = every and moment < window.length.before(every.next_multiple(moment))
+            window.late += moment >= self._earliest and not between_reports
+            if window.now is not None and moment < window.length.before(window.now + 1 - window.lateness):
+                self._too_old(
+                    f"{batch.place_of(place)}: {as_datetime(moment, window.zone).isoformat()} is older than "
+                    f"the whole window, which has reached {as_datetime(window.now, window.zone).isoformat()}"
+                )
+            window.admit(1)
+            start = place + 1
+
+
+class Backwards:
+    """A window of the latest transactions goes by their order, so it is wrong for rows that come newest first."""
+
+    def __init__(self, size: int) -> None:
+        self._size = size
+        self._first: int | None = None
+        self._newest = -NEVER
+        self._since_newest = 0
+
+    def watch(self, batch: Batch) -> None:
+        if not batch.times:
+            return
+        times, row = batch.times, last_highest(batch.times)
+        self._first = times[0] if self._first is None else self._first
+        self._since_newest = len(times) - 1 - row if times[row] >= self._newest else self._since_newest + len(times)
+        self._newest = max(self._newest, times[row])
+        if self._since_newest >= self._size and times[-1] < self._first:
+            raise MisreadError(
+                f"{batch.place_of(len(times) - 1)}: time runs backwards, so the window would hold the oldest "
+                "transactions. The file is unsorted: sort it by time, oldest first"
+            )
+
+
+def refuse_unsorted(complaint: str) -> None:
+    raise InputError(f"{complaint}. The file is unsorted: sort it by time, or drop --every")

@@ -1,0 +1,101 @@
+"""Picking transactions and items out of flat arrays."""
+
+from __future__ import annotations
+
+from cython import Py_ssize_t as Index, int as Int, longlong as Long
+from cython import nogil
+from cython.cimports.mfistream.kernels.windows.vocabulary import Vocabulary
+
+from mfistream.kernels.buffers import zeros
+from mfistream.kernels.windows.store import empty_store
+from mfistream.model.batch import Names, Transactions
+
+
+def ranges_holding(transactions: Transactions, items: Int[::1]) -> memoryview:
+    """A (start, stop) pair for each transaction that holds all of the distinct `items`."""
+    ids: Int[::1] = transactions.ids
+    offsets: Int[::1] = transactions.offsets
+    result = zeros("q", 2 * len(offsets))
+    ranges: Long[::1] = result
+    found: Index = 0
+    with nogil:
+        for row in range(len(offsets) - 1):
+            held: Index = 0
+            for wanted in range(len(items)):
+                for at in range(offsets[row], offsets[row + 1]):
+                    held += ids[at] == items[wanted]
+            ranges[found] = row
+            ranges[found + 1] = row + 1
+            found += 2 * (held == len(items))
+    return result[:found]
+
+
+def gather(source: Transactions, ranges: Long[::1]) -> Transactions:
+    """The transactions in `ranges`, side by side."""
+    size, occurrences = measure(source, ranges)
+    store = empty_store(Vocabulary(), size, occurrences)
+    store.copy(source, ranges)
+    return store.transactions()._replace(names=source.names)
+
+
+def merge_groups(source: Transactions, owners: Int[::1], groups: Index) -> Transactions:
+    """One transaction for each of `groups`, made of all those of `source` that it owns."""
+    ids: Int[::1] = source.ids
+    offsets: Int[::1] = source.offsets
+    merged = Transactions(source.names, zeros("i", source.occurrences), zeros("i", groups + 2))
+    merged_ids: Int[::1] = merged.ids
+    ends: Int[::1] = merged.offsets
+    for row in range(len(owners)):
+        ends[owners[row] + 2] += offsets[row + 1] - offsets[row]
+    for group in range(groups):
+        ends[group + 2] += ends[group + 1]
+    for row in range(len(owners)):
+        for at in range(offsets[row], offsets[row + 1]):
+            merged_ids[ends[owners[row] + 1]] = ids[at]
+            ends[owners[row] + 1] += 1
+    return merged.between(0, groups)
+
+
+def measure(source: Transactions, ranges: Long[::1]) -> tuple[int, int]:
+    """How many transactions, and occurrences of items, lie in `ranges`."""
+    offsets: Int[::1] = source.offsets
+    size: Index = 0
+    occurrences: Index = 0
+    for pair in range(len(ranges) // 2):
+        size += ranges[2 * pair + 1] - ranges[2 * pair]
+        occurrences += offsets[ranges[2 * pair + 1]] - offsets[ranges[2 * pair]]
+    return size, occurrences
+
+
+def ids_counted(counts: Int[::1], least: Long) -> memoryview:
+    """The ids whose count is at least `least`."""
+    result = zeros("i", len(counts))
+    ids: Int[::1] = result
+    found: Index = 0
+    for item in range(len(counts)):
+        ids[found] = item
+        found += counts[item] >= least
+    return result[:found]
+
+
+def spell_out(names: Names, ids: Int[::1]) -> list[bytes]:
+    starts: Int[::1] = names.starts
+    text: bytes = bytes(names.text[: starts[len(starts) - 1]])
+    return [text[starts[ids[at]] : starts[ids[at] + 1]] for at in range(len(ids))]
+
+
+def find_ids(names: Names, wanted: list[bytes]) -> memoryview:
+    """The id among `names` of each of the distinct `wanted`, or -1."""
+    vocabulary: Vocabulary = Vocabulary()
+    vocabulary.intern_spans(*Names.of(wanted), 1)
+    vocabulary.source = names.text
+    starts: Int[::1] = names.starts
+    result = zeros("i", len(wanted))
+    ids: Int[::1] = result
+    for place in range(len(ids)):
+        ids[place] = -1
+    for item in range(len(starts) - 1):
+        place = vocabulary.look_up(starts[item], starts[item + 1])
+        if place != -1:
+            ids[place] = item
+    return result

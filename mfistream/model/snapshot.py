@@ -1,0 +1,64 @@
+"""A window at one moment. A snapshot never changes, so it can be mined while the window moves on."""
+
+from __future__ import annotations
+
+from datetime import datetime
+from typing import NamedTuple
+
+from mfistream.model.batch import Transactions
+
+
+class Extent(NamedTuple):
+    """What a report covers: `size` transactions, numbered from 1 between `first` and `last`.
+
+    A time window adds `start`, `end` (excluded) and the running total of `late` transactions.
+    An adaptive window adds the size in force, `capacity`, and its adaptation `factor`.
+    """
+
+    first: int
+    last: int
+    size: int
+    start: datetime | None = None
+    end: datetime | None = None
+    late: int | None = None
+    capacity: int | None = None
+    factor: float | None = None
+
+
+class Snapshot(NamedTuple):
+    """The transactions from `start` to `stop` among those `stored`."""
+
+    stored: Transactions
+    start: int
+    stop: int
+    extent: Extent
+
+    @property
+    def transactions(self) -> Transactions:
+        return self.stored.between(self.start, self.stop)
+
+
+class Slides(NamedTuple):
+    """The windows of `reports` reports in a row: `first`, and then each `step` transactions later.
+
+    Such a window holds at most `capacity` transactions, if that is set.
+    """
+
+    first: Snapshot
+    reports: int = 1
+    step: int = 0
+    capacity: int | None = None
+
+    def at(self, index: int) -> Snapshot:
+        extent, stop = self.extent_at(index), self.first.stop + index * self.step
+        return Snapshot(self.first.stored, stop - extent.size, stop, extent)
+
+    def extent_at(self, index: int) -> Extent:
+        if not index:
+            return self.first.extent
+        size, last = self.size_at(index), self.first.extent.last + index * self.step
+        return Extent(last - size + 1, last, size)
+
+    def size_at(self, index: int) -> int:
+        size = self.first.extent.size + index * self.step
+        return min(size, self.capacity or size)
