@@ -20,6 +20,7 @@ lint: .venv/test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 bench: .venv/bench
 	$(BIN)/python -m scripts.bench $(ROWS)

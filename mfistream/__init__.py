@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from mfistream.analyses.reports import Report as Report
-    from mfistream.engine.iterables import reports as reports
+    from mfistream.engine.job import Job as Job
+    from mfistream.engine.running import reports as reports, run as run
     from mfistream.errors import MfistreamError as MfistreamError
     from mfistream.inputs.feed import read as read
     from mfistream.mining.query import Query as Query, RuleQuery as RuleQuery
@@ -27,6 +28,7 @@ __version__ = "0.1.0"
 # Imported on first use, so that a short run of the command pays only for what it needs.
 _HOMES = {
     "AdaptiveWindow": "windows.adaptive",
+    "Job": "engine.job",
     "MfistreamError": "errors",
     "Query": "mining.query",
     "Report": "analyses.reports",
@@ -36,7 +38,8 @@ _HOMES = {
     "generate": "quest",
     "load": "state",
     "read": "inputs.feed",
-    "reports": "engine.iterables",
+    "reports": "engine.running",
+    "run": "engine.running",
 }
 __all__ = list(_HOMES)
 

@@ -7,9 +7,9 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import replace
 
-from mfistream.analyses.pipeline import Burst
+from mfistream.analyses.analysis import Analysis, Burst
 from mfistream.analyses.reports import ChangeReport
-from mfistream.errors import TooManyResultsError
+from mfistream.errors import SettingError, TooManyResultsError
 from mfistream.kernels.analyses.delta import Delta
 from mfistream.kernels.analyses.ring import Ring
 from mfistream.kernels.mining.counting import recount
@@ -21,7 +21,7 @@ from mfistream.mining.itemsets import find_itemsets
 from mfistream.mining.limits import Budget
 from mfistream.mining.query import Query
 from mfistream.mining.records import NOTHING, Records, joined
-from mfistream.mining.workers import Workers
+from mfistream.mining.workers import Workers, give_up_if_overdue
 from mfistream.model.batch import Names, Transactions
 from mfistream.model.snapshot import Slides, Snapshot
 
@@ -35,12 +35,44 @@ _LONGEST_REST = 64
 _NO_CAPACITY = 2**40
 
 
-class Changes:
-    """The output is the same by either method. Following is tried first, with the cost of mining as its budget."""
+class Changes(Analysis):
+    columns = ChangeReport.columns
 
     def __init__(self, query: Query, threads: int) -> None:
-        self._query, self._threads = query, threads
-        self._baseline: Records | None = NOTHING  # None while it is only implied by `_reported`
+        if query.rules:
+            raise SettingError("`changes` follows itemsets, not rules: drop one of `changes` and `rules`")
+        if query.sort not in (None, "items"):
+            raise SettingError("changes are always in item order: drop `sort`")
+        super().__init__(query, threads)
+        self._follower: _Follower | None = None  # of the lane that reported last; the others keep only a baseline
+
+    def submit(self, slides: Slides, first_number: int, wait: bool = False) -> Iterator[Burst]:
+        if not self._follower or self._follower.lane != slides.lane:
+            baseline = self.baselines().get(slides.lane, NOTHING)
+            self._follower = _Follower(self.query, self.threads, slides.lane, baseline)
+        return self._follower.submit(slides, first_number)
+
+    def close(self) -> None:
+        if self._follower:
+            self._follower.close()
+
+    def baselines(self) -> dict[bytes, Records]:
+        if self._follower:
+            self._baselines[self._follower.lane] = self._follower.baseline
+        return self._baselines
+
+    def forget(self, lane: bytes) -> None:
+        super().forget(lane)
+        if self._follower and self._follower.lane == lane:
+            self._follower = None
+
+
+class _Follower:
+    """The output is the same by either method. Following is tried first, with the cost of mining as its budget."""
+
+    def __init__(self, query: Query, threads: int, lane: bytes, baseline: Records) -> None:
+        self._query, self._threads, self.lane = query, threads, lane
+        self._baseline: Records | None = baseline  # None while it is only implied by `_reported`
         self._reported: Snapshot | None = None
         self._min_count = self._itemsets = 0
         self._delta: Delta | None = None
@@ -56,22 +88,16 @@ class Changes:
             self._baseline = self._mine(self._reported, replace(self._query, max_itemsets=0))[0]
         return self._baseline
 
-    @baseline.setter
-    def baseline(self, itemsets: Records) -> None:
-        self._baseline, self._reported = itemsets, None
-
-    def submit(self, slides: Slides, first_number: int, wait: bool = False) -> Iterator[Burst]:
+    def submit(self, slides: Slides, first_number: int) -> Iterator[Burst]:
         index = 0
         while index < slides.reports:
+            give_up_if_overdue()
             reports, done = self._follow(slides, index, first_number)
             if not done:
                 reports, done = self._afresh(slides.at(index), first_number + index), 1
             index += done
             if reports:
                 yield reports
-
-    def drain(self) -> Iterator[Burst]:
-        yield from ()
 
     def close(self) -> None:
         self._delta = self._ring = None
@@ -89,7 +115,9 @@ class Changes:
         except TooManyResultsError as error:
             return [ChangeReport(number, snapshot.extent, self._query.threshold(snapshot.extent.size), NOTHING, error)]
         changes = _difference(self.baseline, now, snapshot.transactions)
-        self._baseline, self._reported, self._min_count, self._itemsets = now, snapshot, min_count, now.size
+        if changes.size:  # otherwise the old one stays, which shows a checkpoint that it need not be saved again
+            self._baseline = now
+        self._reported, self._min_count, self._itemsets = snapshot, min_count, now.size
         return [ChangeReport(number, snapshot.extent, min_count, changes, None)] if changes.size else []
 
     def _follow(self, slides: Slides, index: int, first_number: int) -> tuple[list[ChangeReport], int]:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+import heapq
+import math
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain
-from typing import TYPE_CHECKING, NamedTuple
+from itertools import chain, islice
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from mfistream.errors import TooManyResultsError
 from mfistream.kernels.mining.records import as_tuples
@@ -14,16 +16,37 @@ from mfistream.mining.itemsets import find_itemsets
 from mfistream.mining.limits import Budget
 from mfistream.mining.query import Query, RuleQuery
 from mfistream.mining.records import Records
+from mfistream.mining.top import keep_top
 from mfistream.mining.workers import Workers
 from mfistream.model.batch import Transactions
 from mfistream.model.items import Item, decode_item
-from mfistream.model.quantities import Share, require_whole
+from mfistream.model.quantities import Share, percent, require_whole
 from mfistream.model.snapshot import Extent
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 Counted = tuple[tuple[Item, ...], int]
+
+
+class Columns(NamedTuple):
+    """What a kind of report's rows hold. Writers go by this alone.
+
+    The `sides` are lists of items. The rows come in one group or in two; with two, a column `row` names the group.
+    """
+
+    row: str
+    sides: tuple[str, ...]
+    measures: tuple[str, ...]
+    groups: tuple[str, ...]
+
+    @property
+    def is_signed(self) -> bool:
+        return len(self.groups) > 1
+
+    @property
+    def names(self) -> list[str]:
+        return [*[self.row] * self.is_signed, *self.sides, *self.measures]
 
 
 class Rule(NamedTuple):
@@ -43,6 +66,8 @@ class Rule(NamedTuple):
 class AnyReport:
     """A report's number, `window` and `min_count`. One that a limit `withheld` raises that error when read."""
 
+    columns: ClassVar[Columns]
+
     number: int
     window: Extent
     min_count: int
@@ -58,6 +83,16 @@ class AnyReport:
         return (
             f"<{type(self).__name__} {self.number}: {rows}, transactions {first} to {last}, min_count {self.min_count}>"
         )
+
+    def leading(self, rows: int, keep_order: bool) -> list[dict[str, Any]]:
+        """The first rows, or else the most frequent, each by its columns' names."""
+        return [dict(zip(self.columns.names, row, strict=False)) for row in self._leading(rows, keep_order)]
+
+    def why_empty(self) -> str:
+        return "Nothing has changed."
+
+    def _leading(self, rows: int, keep_order: bool) -> Iterable[tuple[Any, ...]]:
+        raise NotImplementedError
 
     def _readable(self) -> Records:
         if self.withheld:
@@ -86,11 +121,31 @@ class Report(AnyReport):
     [(('milk',), ('tea',), 1.0)]
     """
 
+    columns = Columns("itemset", ("items",), ("count", "support"), ("itemsets",))
+
     _transactions: Transactions
     _query: Query
 
     def __iter__(self) -> Iterator[Counted]:
         return self._counted()
+
+    def why_empty(self) -> str:
+        try:
+            highest = self.highest_count()
+        except TooManyResultsError:
+            return "Nothing of these sizes is frequent."
+        if not highest:
+            return "No transaction holds such an itemset. Check `containing` and `min_size`."
+        share = f"The highest support is {percent(highest / self.window.size)} (count {highest:,})"
+        if highest >= self.min_count:
+            return f"No itemset of the target has these sizes. {share}; try `target` all."
+        return f"Nothing is frequent. {share}; try `min_count` {math.ceil(highest / 2)}, or `top` 20 with no threshold."
+
+    def _leading(self, rows: int, keep_order: bool) -> Iterable[tuple[Any, ...]]:
+        if keep_order:
+            return islice(self, rows)
+        best = keep_top(self.records, Query(top=rows), rows, self.min_count, self.window.size)[0]
+        return replace(self, records=best)
 
     def highest_count(self) -> int:
         """The count of the most frequent itemset of the wanted sizes and items, whatever the threshold."""
@@ -113,7 +168,7 @@ class Report(AnyReport):
         return self.derive(RuleQuery(min_confidence, min_lift, consequent), budget, top)
 
     def derive(self, wanted: RuleQuery, budget: Budget, top: int | None, by_lift: bool = True) -> RuleReport:
-        from mfistream.analyses.rules import derive_rules
+        from mfistream.mining.rules import derive_rules
 
         itemsets = self._readable()
         rules = derive_rules(itemsets, self._transactions, self._query, self.min_count, wanted, budget, top, by_lift)
@@ -130,6 +185,14 @@ class Report(AnyReport):
 @dataclass(slots=True, repr=False, eq=False)
 class RuleReport(AnyReport):
     """Association rules. Iterating gives `Rule` tuples."""
+
+    columns = Columns("rule", Rule._fields[:2], Rule._fields[2:], ("rules",))
+
+    def why_empty(self) -> str:
+        return "No rules. Try a lower `support` or `min_confidence`."
+
+    def _leading(self, rows: int, keep_order: bool) -> Iterable[tuple[Any, ...]]:
+        return islice(self if keep_order else replace(self, records=self.records.sorted("count", keep=rows)), rows)
 
     def __iter__(self) -> Iterator[Rule]:
         from mfistream.kernels.analyses.rules import as_rules
@@ -148,6 +211,11 @@ class RuleReport(AnyReport):
 @dataclass(slots=True, repr=False, eq=False)
 class ChangeReport(AnyReport):
     """The itemsets that `entered` or `left` since the last report, in item order, each with its count now."""
+
+    columns = Columns("change", ("items",), ("count", "support"), ("entered", "left"))
+
+    def _leading(self, rows: int, keep_order: bool) -> Iterable[tuple[Any, ...]]:
+        return heapq.nlargest(rows, self, key=lambda change: change[2])
 
     @property
     def entered(self) -> list[Counted]:

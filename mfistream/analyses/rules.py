@@ -1,98 +1,55 @@
-"""Association rules for a set of itemsets."""
+"""A window's association rules."""
 
 from __future__ import annotations
 
-from array import array
-from functools import partial
+from dataclasses import replace
 
-from mfistream.kernels.analyses.rules import RuleMaker, lift_keys
-from mfistream.kernels.mining.ordering import Sorter
-from mfistream.kernels.mining.records import labels_used, pick_records, relabel
-from mfistream.kernels.windows.offsets import longest_span
-from mfistream.kernels.windows.selecting import find_ids, ids_counted
-from mfistream.kernels.windows.store import count_items
-from mfistream.mining import limits
-from mfistream.mining.limits import Budget, TooManyRulesError
-from mfistream.mining.preparing import prepare
+from mfistream.analyses.itemsets import mine_itemsets
+from mfistream.analyses.pipeline import Pipeline
+from mfistream.analyses.reports import RuleReport
+from mfistream.errors import TooManyResultsError
+from mfistream.mining.limits import Budget
+from mfistream.mining.preparing import Prepared
 from mfistream.mining.query import Query, RuleQuery
-from mfistream.mining.records import RULE_COUNTS, Records, joined
-from mfistream.mining.search import search
-from mfistream.mining.top import Shortlist
-from mfistream.model.batch import Names, Transactions
-from mfistream.model.quantities import parse_share
+from mfistream.mining.records import NOTHING
+from mfistream.model.items import decode_item
+from mfistream.model.snapshot import Snapshot
 
-_INDEX_VALUES_AN_ITEMSET = 4
+_WORK_A_TOP_ITEMSET = 1000
 
 
-def derive_rules(
-    itemsets: Records,
-    transactions: Transactions,
-    query: Query,
-    min_count: int,
-    wanted: RuleQuery,
-    budget: Budget,
-    top: int | None = None,
-    by_lift: bool = True,
-) -> Records:
-    """The rules of `itemsets`, which `query` found at `min_count`: all, or the `top` by lift or by count."""
-    known, starts = _spelled_out(itemsets, budget)
-    page, names, longest = known, itemsets.names, longest_span(starts) - 2
-    if longest < 2:
-        return Records([], [], 0, RULE_COUNTS)
-    if query.target != "all" or query.min_size > 1 or query.required_names or query.top:
-        used = [names[label] for label in ids_counted(labels_used(page, len(names)), 1)]
-        every = Query(min_count=min_count, max_size=longest - 1, max_itemsets=query.max_itemsets)
-        subsets = _itemsets_among(used, transactions, every, budget)
-        relabel(page, find_ids(Names.of(subsets.names), names))
-        (known, starts), names = _spelled_out(subsets, budget), subsets.names
-    budget.subject = "rules"
-    rules = Records(names, [], 0, RULE_COUNTS)
-    shortlist = Shortlist(rules, top, partial(_best, top, by_lift, budget), budget) if top else None
+class Rules(Pipeline):
+    columns = RuleReport.columns
 
-    def settle_up(work: int, made: memoryview) -> None:
-        budget.spend(work)
-        if shortlist:
-            if bar := shortlist.add([joined([made])]):
-                maker.set_bar(bar, by_lift)
-        elif made:
-            if maker.rules > query.limit:
-                raise TooManyRulesError(query.max_itemsets)
-            rules.pages.extend(budget.storing([joined([made])]))
+    def mine(self, snapshot: Snapshot, budget: Budget, number: int, prepared: Prepared | None) -> RuleReport:
+        query = self.query
+        assert query.rules
+        if query.top and not query.has_threshold:
+            report = _most_frequent_rules(snapshot, query, query.rules, query.top, budget, number)
+        else:
+            itemsets = mine_itemsets(snapshot, replace(query, top=None, sort=None), budget, number, prepared)
+            report = itemsets.derive(query.rules, budget, query.top)
+        return replace(report, records=report.records.sorted(query.sort, budget=budget)) if query.sort else report
 
-    maker = RuleMaker(transactions.size, settle_up, limits.WORK_BETWEEN_POLLS)
-    maker.learn(known, starts)
-    consequent = find_ids(Names.of(names), wanted.consequent_names)
-    least = float(parse_share(wanted.min_confidence)), float(parse_share(wanted.min_lift))
-    # Short itemsets have few rules and win ties, so they set the bar cheaply for the long ones.
-    for sizes in [range(size, size + 1) for size in range(2, longest + 1)] if top else [range(2, longest + 1)]:
-        maker.derive(page, sizes, consequent, *least)
-        if shortlist and (bar := shortlist.add(eagerly=True)):
-            maker.set_bar(bar, by_lift)
-    if not shortlist:
-        return rules._replace(size=maker.rules)
-    shortlist.trim()
-    return shortlist.winners
+    def withheld(self, snapshot: Snapshot, number: int, min_count: int, error: TooManyResultsError) -> RuleReport:
+        return RuleReport(number, snapshot.extent, min_count, NOTHING, error)
 
 
-def _spelled_out(itemsets: Records, budget: Budget) -> tuple[memoryview, memoryview]:
-    budget.spend(values=_INDEX_VALUES_AN_ITEMSET * itemsets.size)
-    return itemsets.flat(budget)
-
-
-def _itemsets_among(names: list[bytes], transactions: Transactions, query: Query, budget: Budget) -> Records:
-    """What `query` finds if the window has no other items than these."""
-    min_count, counts = query.threshold(transactions.size), count_items(transactions)
-    among = array("i", [0]) * len(counts)
-    for item in find_ids(transactions.names, names):
-        among[item] = counts[item]
-    prepared = prepare(transactions, memoryview(among), query, min_count, min_count)
-    return search(transactions, query, min_count, budget, prepared)
-
-
-def _best(top: int, by_lift: bool, budget: Budget, rules: Records) -> Records:
-    """The `top` rules of highest lift, if asked; then the more frequent, the shorter, and by item order."""
-    if not by_lift:
-        return rules.sorted("count", top, budget.share())
-    page, starts = rules.sorted("count", budget=budget.share()).flat()
-    rows = Sorter(lift_keys(page, starts)).order(budget.spend)[:top]
-    return rules._replace(pages=[pick_records(page, starts, rows)], size=len(rows))
+def _most_frequent_rules(
+    snapshot: Snapshot, query: Query, wanted: RuleQuery, top: int, budget: Budget, number: int
+) -> RuleReport:
+    """Take more and more of the top itemsets, until enough of their rules pass."""
+    min_size = max(query.min_size, min(2, query.sizes.stop - 1))  # single items make no rules
+    containing = [decode_item(name) for name in (*query.required_names, *wanted.consequent_names)]
+    tried = top
+    while tried <= query.limit:
+        base = replace(query, top=tried, min_size=min_size, containing=containing, sort=None)
+        attempt = budget.share()  # its memory is free again afterwards
+        itemsets = mine_itemsets(snapshot, base, attempt, number)
+        report = itemsets.derive(wanted, attempt, top, by_lift=False)
+        if len(report) == top or len(itemsets) < tried:
+            return report
+        budget.work = attempt.work
+        tried *= 4
+        budget.spend(_WORK_A_TOP_ITEMSET * tried)  # in advance, as sorting them cannot be cut short
+    raise TooManyResultsError(query.max_itemsets)

@@ -12,7 +12,7 @@ from mfistream.cli.params import ITEM, PATH, Command, option, section
 from mfistream.model.items import Item, printable
 
 if TYPE_CHECKING:
-    from mfistream.state import State
+    from mfistream.checkpoint.file import Contents
     from mfistream.windows.window import Window
 
 _TOP_ITEMS = 5
@@ -48,14 +48,15 @@ Examples:
 )
 def inspect(path: str, bits: tuple[str, ...], itemsets: tuple[str, ...]) -> None:
     """Show what a saved window holds."""
+    from mfistream.checkpoint import file
     from mfistream.files import write_all, writing
     from mfistream.inputs.shaping.naming import as_read
-    from mfistream.state import read_state
+    from mfistream.state import window_in
 
-    state = read_state(path)
-    window = state.new_window()
+    state = file.read(path)
+    window, run = window_in(state), state.tree["run"]
     known: dict[str, Item] = {str(item): item for item in window.items()}  # the library may have saved integers
-    ignore_case = bool(state.run and state.run["input"]["ignore_case"])
+    ignore_case = bool(run and run["input"]["ignore_case"])
 
     def find(item: str) -> Item:
         return known.get(item, known.get(as_read(item, ignore_case), item))
@@ -80,10 +81,11 @@ def _split(text: str) -> list[str]:
         raise click.BadParameter(f"{error}.") from None
 
 
-def _summary(state: State, window: Window) -> Iterator[tuple[str, Any]]:
+def _summary(state: Contents, window: Window) -> Iterator[tuple[str, Any]]:
+    from mfistream.engine.checkpointer import baselines_in
     from mfistream.outputs.writer import further_fields
 
-    extent, items, description = window.snapshot().extent, window.items(), state.window.description
+    extent, items, description = window.snapshot().extent, window.items(), state.tree["window"]
     settings = " ".join(f"{name}={value}" for name, value in description["settings"].items() if value is not None)
     yield "format", f"version {state.version}"
     yield "window", f"{description['kind']} {settings or '(landmark)'}"
@@ -96,13 +98,12 @@ def _summary(state: State, window: Window) -> Iterator[tuple[str, Any]]:
             f"{item} ({items[item]:,})" for item in sorted(items, key=items.__getitem__, reverse=True)[:_TOP_ITEMS]
         ),
     )
-    if state.baseline:
-        yield "baseline", f"{state.baseline.size:,} itemsets"
-    if state.run:
-        yield "reports", state.run["stream"]["number"]
-        for cursor in (
-            cursor for cursor in state.run["feed"]["cursors"] if cursor["reading"] and not cursor["ignored"]
-        ):
-            lines = cursor["reading"]["lines"]
-            waiting = ", and part of a line waits" if lines["waiting"] else ""
-            yield "input", f"{cursor['path']}: {lines['line'] - 1:,} lines, {lines['offset']:,} bytes{waiting}"
+    if baselines := baselines_in(state):
+        yield "baseline", f"{sum(itemsets.size for itemsets in baselines.values()):,} itemsets"
+    if run := state.tree["run"]:
+        yield "reports", sum(number for number, _ in run["engine"]["lanes"].values())
+        for cursor in run["feed"]["files"]["cursors"].values():
+            if cursor["reading"] and not cursor["ignored"]:
+                lines = cursor["reading"]["lines"]
+                waiting = ", and part of a line waits" if lines["waiting"] else ""
+                yield "input", f"{cursor['path']}: {lines['line'] - 1:,} lines, {lines['offset']:,} bytes{waiting}"

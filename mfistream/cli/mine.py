@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import gc
-from types import SimpleNamespace
 from typing import Any
 
 import click
@@ -180,8 +179,8 @@ def mine(**options: Any) -> int:
     """
     signals = Signals()  # before the imports, so that an early signal is not fatal
     gc.disable()  # importing makes no garbage, only objects that every later collection would walk again
-    from mfistream.cli.assembly import assemble_and_run
+    from mfistream.cli.session import Session
 
     gc.freeze()
     gc.enable()
-    return assemble_and_run(SimpleNamespace(**options), signals)
+    return Session(options, signals).run()

@@ -6,28 +6,22 @@ import os
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
-from enum import Enum
 from typing import Any
 from warnings import warn
 
 from mfistream.errors import InputError
+from mfistream.inputs.events import Events, Mark
 from mfistream.inputs.files.sources import STDIN, Chunks, Source, can_be_read_again, display_name, is_regular
 from mfistream.inputs.formats.base import BadLines, format_of
 from mfistream.inputs.reading import Reading
 from mfistream.inputs.settings import InputSettings
 from mfistream.inputs.shaping.questions import DoubtError, Question
-from mfistream.inputs.shaping.shaper import Reach, Shaper
+from mfistream.inputs.shaping.shaper import Shaper
 from mfistream.model.batch import Batch
+from mfistream.model.snapshot import Reach
 
 
-class Mark(Enum):
-    """Between batches. At either mark, all that has been taken from the input has been yielded or waits."""
-
-    CHECKPOINT = "more input is at hand"
-    IDLE = "no input is at hand"
-
-
-class Feed:
+class Feed(Events):
     """Reads each of `paths` once, whole. `"-"` is stdin.
 
     For input with one row an item, `reach` is how long an id stays in the window, and `merge` lets the rows of
@@ -49,7 +43,7 @@ class Feed:
         self.shaper = Shaper(settings, reach or Reach(), merge, notify, clock)
         self.bad_lines = BadLines(skip=settings.on_error == "skip")
         self.source: Source | None = None
-        self.at_checkpoint = True
+        self.can_be_read_again = all(map(can_be_read_again, paths))
         self.bytes_read = 0
         self._chunks: Chunks = iter(())  # the rest of the source
         self._waited = 0.0
@@ -73,6 +67,15 @@ class Feed:
         """The size of all the input on disk, or 0 if that cannot be known."""
         files = [0 if path == STDIN else path for path in self.paths]
         return sum(map(os.path.getsize, files)) if all(map(os.path.isfile, files)) else 0
+
+    def advice(self, has_given: bool) -> Iterator[str]:
+        if waiting := self.waiting():
+            yield waiting
+        elif self.settings.where and self.bytes_read and not has_given:
+            yield "no record passed `where`; text must match in full and in letter case, unless `ignore_case`"
+
+    def skipped(self) -> str | None:
+        return self.bad_lines.summary()
 
     def waiting(self) -> str | None:
         """What has been read but does not count yet, in words."""
@@ -126,7 +129,6 @@ class Feed:
             yield from self.release()
 
     def release(self) -> Iterator[Batch]:
-        """The transactions held back for merging, which a report now needs."""
         if self.shaper.groups:
             batches = self.shaper.groups.release(display_name(self.paths[-1]))
             yield from (self.shaper.naming.apply(batch) for batch in batches if not batch.is_empty)
@@ -149,17 +151,27 @@ class Feed:
                 yield self.formats[path], source.chunks()
 
 
-def read(*paths: str | os.PathLike[str], **settings: Any) -> Iterator[Batch]:
-    """The transactions in files, in batches for `Window.feed` or `reports`.
+class Files(Iterator[Batch]):
+    """What `read` returns. `reports` takes the paths and settings from it, to read them as the command would."""
 
-    `settings` are the command's input options, as `InputSettings` lists them. Rows that share an id are one
-    transaction wherever they lie. With `on_error="skip"`, a warning at the end says how many lines were skipped.
-    """
-    feed = Feed([os.fspath(path) for path in paths], InputSettings(**settings), merge=True)
+    def __init__(self, paths: list[str], settings: InputSettings) -> None:
+        self.paths, self.settings, self.is_begun = paths, settings, False
+        self._batches = self._read(Feed(paths, settings, merge=True))
 
-    def batches() -> Iterator[Batch]:
+    def __next__(self) -> Batch:
+        self.is_begun = True
+        return next(self._batches)
+
+    def _read(self, feed: Feed) -> Iterator[Batch]:
         yield from (event for event in feed if isinstance(event, Batch))
-        if skipped := feed.bad_lines.summary():
-            warn(skipped, stacklevel=2)
+        if skipped := feed.skipped():
+            warn(skipped, stacklevel=3)
 
-    return batches()
+
+def read(*paths: str | os.PathLike[str], **settings: Any) -> Files:
+    """The transactions in files, in batches for `reports` or `Window.feed`.
+
+    `settings` are the command's input options, as `InputSettings` lists them. For `Window.feed`, rows that share an
+    id are one transaction wherever they lie. With `on_error="skip"`, a warning says how many lines were skipped.
+    """
+    return Files([os.fspath(path) for path in paths], InputSettings(**settings))

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, TypedDict
 
 from mfistream.errors import InputError
-from mfistream.inputs.files.lines import Block, Fault, Lines
+from mfistream.inputs.files.lines import Block, Fault, Lines, LinesState
 from mfistream.inputs.formats import foreign
 from mfistream.inputs.formats.base import BadLines, reader_for
 from mfistream.inputs.shaping.shaper import Shaper
@@ -14,6 +14,12 @@ from mfistream.model.batch import Batch
 
 _JUDGED_LINES = 20
 _MOST_REMARKS = 10_000
+
+
+class ReadingState(TypedDict):
+    format: str
+    lines: LinesState
+    reader: Any
 
 
 class Reading:
@@ -37,13 +43,13 @@ class Reading:
                 self.lines.hold_from(error.line, b"")
             raise
 
-    def progress(self) -> dict[str, Any]:
-        return {"format": self.format, "lines": self.lines.progress(), "reader": self.reader.progress()}
+    def checkpoint(self) -> ReadingState:
+        return {"format": self.format, "lines": self.lines.checkpoint(), "reader": self.reader.checkpoint()}
 
-    def resume(self, progress: dict[str, Any]) -> Reading:
-        self.lines.resume(progress["lines"])
+    def restore(self, state: ReadingState) -> Reading:
+        self.lines.restore(state["lines"])
         if self.lines.offset:
-            self.reader.resume(progress["reader"])
+            self.reader.restore(state["reader"])
         self._to_judge = max(0, _JUDGED_LINES - self.lines.line + 1)
         return self
 

@@ -27,7 +27,7 @@ def scout(
     copy, bad_lines = shaper.scout(), BadLines(skip=True, is_scouting=True)
 
     def inputs() -> Iterator[tuple[Reading, Chunks]]:
-        yield Reading("", reading.format, copy, bad_lines).resume(reading.progress()), ahead
+        yield Reading("", reading.format, copy, bad_lines).restore(reading.checkpoint()), ahead
         yield from ((Reading("", input_format, copy, bad_lines), chunks) for input_format, chunks in later)
 
     question.was_asked = question.is_being_scouted = True

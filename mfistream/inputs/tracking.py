@@ -7,21 +7,29 @@ import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
-from typing import Any
+from typing import Any, TypedDict
 
 from mfistream.compression import split_compression
 from mfistream.errors import InputError
-from mfistream.inputs.feed import Feed, Mark
+from mfistream.inputs.events import Mark
+from mfistream.inputs.feed import Feed
 from mfistream.inputs.files.cursors import Cursor
 from mfistream.inputs.files.family import Plan
 from mfistream.inputs.files.names import logs_among
-from mfistream.inputs.files.rotation import Rotation
+from mfistream.inputs.files.rotation import Rotation, RotationState
 from mfistream.inputs.files.sources import PATIENCE, Source, can_be_read_again, is_regular
 from mfistream.inputs.files.survey import ChangedError, File
 from mfistream.inputs.files.trail import Trail
 from mfistream.inputs.reading import Reading
 from mfistream.inputs.settings import InputSettings
+from mfistream.inputs.shaping.shaper import ShaperState
 from mfistream.model.batch import Batch
+
+
+class FeedState(TypedDict):
+    files: RotationState
+    shaper: ShaperState
+    open: int | None  # the place of the cursor last read at
 
 
 class TrackingFeed(Feed):
@@ -47,7 +55,7 @@ class TrackingFeed(Feed):
         self._given = {os.path.abspath(path): path for path in paths}
         self._rotation = Rotation()
         self._open: Cursor | None = None  # the cursor last read at, where a line or a group may be waiting
-        self._reading: Reading | None = None  # its reading; the other cursors keep only their progress
+        self._reading: Reading | None = None  # its reading; the other cursors keep only their state
         self._trail: Trail | None = None  # while its file is open
         self._pipes_read: set[str] = set()
         self._caught_up = False
@@ -87,16 +95,20 @@ class TrackingFeed(Feed):
             return f"{self._reading.reader.source}: the last {what}, so it waits{remedy}"
         return None
 
-    def progress(self) -> dict[str, Any]:
-        self._note_progress()
-        files, cursors = self._rotation.progress(), self._rotation.cursors
-        return {**files, **self.shaper.progress(), "open": cursors.index(self._open) if self._open in cursors else None}
+    def checkpoint(self) -> FeedState:
+        self._note_place()
+        files, cursors = self._rotation.checkpoint(), self._rotation.cursors
+        return {
+            "files": files,
+            "shaper": self.shaper.checkpoint(),
+            "open": cursors.index(self._open) if self._open in cursors else None,
+        }
 
-    def resume(self, progress: dict[str, Any]) -> None:
-        self._rotation.resume(progress)
-        self.shaper.resume(progress)
-        if progress["open"] is not None:
-            self._turn_to(self._rotation.cursors[progress["open"]])
+    def restore(self, state: FeedState) -> None:
+        self._rotation.restore(state["files"])
+        self.shaper.restore(state["shaper"])
+        if state["open"] is not None:
+            self._turn_to(self._rotation.cursors[state["open"]])
 
     def _read_round(self) -> Iterator[Batch | Mark]:
         started = time.thread_time()
@@ -176,7 +188,7 @@ class TrackingFeed(Feed):
             self._go_back(cursor, file, source, error)
             raise
         finally:
-            self._note_progress()
+            self._note_place()
             self._trail = None
         if not self._caught_up:
             self.at_checkpoint = False
@@ -193,17 +205,17 @@ class TrackingFeed(Feed):
 
     def _turn_to(self, cursor: Cursor) -> Reading:
         if cursor is not self._open or not self._reading:
-            self._note_progress()
+            self._note_place()
             input_format = cursor.reading["format"] if cursor.reading else self._format_of(cursor)
             self._open, self._reading = cursor, self.new_reading(cursor.path, input_format)
             if cursor.reading:
-                self._reading.resume(cursor.reading)
+                self._reading.restore(cursor.reading)
         self._reading.reader.source = self._name_of(cursor)
         return self._reading
 
-    def _note_progress(self) -> None:
+    def _note_place(self) -> None:
         if self._open and self._reading:
-            self._open.reading = self._reading.progress()
+            self._open.reading = self._reading.checkpoint()
             if self._trail:
                 self._open.fingerprint = self._trail.fingerprint()
 

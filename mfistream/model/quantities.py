@@ -66,3 +66,7 @@ def require_whole(name: str, value: object, least: int = 1) -> int:
     if not hasattr(value, "__index__") or not least <= value.__index__() <= _LARGEST_COUNT:
         raise SettingError(f"{name} must be a whole number from {least}, not {value!r}")
     return int(value.__index__())
+
+
+def percent(share: float) -> str:
+    return f"{share:.1%}" if share >= 0.01 or not share else f"{share * 100:.2g}%" if share >= 1e-6 else "<0.0001%"

@@ -8,6 +8,13 @@ from typing import NamedTuple
 from mfistream.model.batch import Transactions
 
 
+class Reach(NamedTuple):
+    """How long a transaction stays in a window: so many transactions, so many seconds, or with neither for ever."""
+
+    transactions: int | None = None
+    seconds: int | None = None
+
+
 class Extent(NamedTuple):
     """What a report covers: `size` transactions, numbered from 1 between `first` and `last`.
 
@@ -48,6 +55,7 @@ class Slides(NamedTuple):
     reports: int = 1
     step: int = 0
     capacity: int | None = None
+    lane: bytes = b""
 
     def at(self, index: int) -> Snapshot:
         extent, stop = self.extent_at(index), self.first.stop + index * self.step

@@ -2,18 +2,22 @@
 
 import re
 
-from mfistream.analyses.reports import AnyReport, ChangeReport
+from mfistream.analyses.reports import AnyReport, Columns
 from mfistream.kernels.outputs.format import Layout
 from mfistream.model.items import UNSAFE
-from mfistream.outputs.writer import MEASURES, Write, Writer, further_fields, json_string
+from mfistream.outputs.writer import Write, Writer, further_fields, json_string
 
 _NEEDS_QUOTES = re.compile(f'[\\s"{UNSAFE}]')
 
 
 class FimiWriter(Writer):
-    itemset_layout = Layout(b" ", (b" (",), b")\n")
-    rule_layout = Layout(b" ", (b" (", b") support=", *(f" {name}=".encode() for name in MEASURES[2:])), b"\n", b" => ")
     reserved = frozenset({"#", "+", "-", "=>"})
+
+    def layout(self, columns: Columns) -> Layout:
+        further = [f" {name}=".encode() for name in columns.measures[2:]]
+        if not further:  # the support alone would add nothing to the count and the header
+            return Layout(b" ", (b" (",), b")\n")
+        return Layout(b" ", (b" (", b") support=", *further), b"\n", b" => ")
 
     def spell(self, item: str) -> str:
         return json_string(item) if item in self.reserved or _NEEDS_QUOTES.search(item) else item
@@ -28,6 +32,6 @@ class FimiWriter(Writer):
             b"# report=%d first=%d last=%d size=%d min_count=%d%b\n"
             % (report.number, window.first, window.last, window.size, report.min_count, further)
         )
-        for text in self.rows(report, b"+ " if type(report) is ChangeReport else b"", b"- "):
+        for text in self.rows(report, b"+ " if report.columns.is_signed else b"", b"- "):
             write(text)
         write(b"\n")

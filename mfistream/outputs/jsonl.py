@@ -3,31 +3,25 @@
 import json
 from collections.abc import Iterator
 
-from mfistream.analyses.reports import AnyReport, ChangeReport, RuleReport
+from mfistream.analyses.reports import AnyReport, Columns
 from mfistream.kernels.outputs.format import Layout
-from mfistream.outputs.writer import MEASURES, Write, Writer, header_fields
-
-_LABELS = (b'],"count":', *(f',"{name}":'.encode() for name in MEASURES[1:]))
-_ITEMSET = b',{"items":['
+from mfistream.outputs.writer import Write, Writer, header_fields
 
 
 class JsonWriter(Writer):
-    itemset_layout = Layout(b",", _LABELS[:2], b"}")
-    rule_layout = Layout(b",", _LABELS, b"}", b'],"consequent":[', b"null")
     _encode = json.JSONEncoder(separators=(",", ":")).encode
+
+    def layout(self, columns: Columns) -> Layout:
+        first, *others = (f',"{name}":'.encode() for name in columns.measures)
+        return Layout(b",", (b"]" + first, *others), b"}", f'],"{columns.sides[-1]}":['.encode(), b"null")
 
     def render(self, report: AnyReport, write: Write) -> None:
         write(self._encode(header_fields(report))[:-1].encode())
-        if report.withheld:
-            write(b',"withheld":true')
-        elif isinstance(report, RuleReport):
-            _array(b"rules", self.rows(report, b',{"antecedent":['), write)
-        elif isinstance(report, ChangeReport):
-            _array(b"entered", self.rows(report, _ITEMSET), write)
-            _array(b"left", self.rows(report, None, _ITEMSET), write)
-        else:
-            _array(b"itemsets", self.rows(report, _ITEMSET), write)
-        write(b"}\n")
+        opening = b',{"%b":[' % report.columns.sides[0].encode()
+        for group, openings in zip(report.columns.groups, [(opening, None), (None, opening)], strict=False):
+            if not report.withheld:
+                _array(group.encode(), self.rows(report, *openings), write)
+        write(b',"withheld":true}\n' if report.withheld else b"}\n")
 
 
 def _array(name: bytes, rows: Iterator[memoryview], write: Write) -> None:

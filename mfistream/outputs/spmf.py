@@ -1,10 +1,14 @@
 """SPMF's `b c #SUP: 2`. The header is a comment to SPMF."""
 
+from mfistream.analyses.reports import Columns
 from mfistream.kernels.outputs.format import Layout
 from mfistream.outputs.fimi import FimiWriter
 
+_LABELS = {"count": b" #SUP: ", "confidence": b" #CONF: ", "lift": b" #LIFT: "}
+
 
 class SpmfWriter(FimiWriter):
-    itemset_layout = Layout(b" ", (b" #SUP: ",), b"\n")
-    rule_layout = Layout(b" ", (b" #SUP: ", b"", b" #CONF: ", b" #LIFT: "), b"\n", b" ==> ")
     reserved = FimiWriter.reserved | {"==>", "#SUP:", "#CONF:", "#LIFT:"}
+
+    def layout(self, columns: Columns) -> Layout:
+        return Layout(b" ", tuple(_LABELS.get(name, b"") for name in columns.measures), b"\n", b" ==> ")

@@ -8,7 +8,7 @@ from functools import lru_cache
 from importlib import import_module
 from os.path import splitext
 
-from mfistream.analyses.reports import AnyReport
+from mfistream.analyses.reports import AnyReport, Columns
 from mfistream.errors import SettingError
 from mfistream.kernels.outputs.format import Formatter, Layout
 from mfistream.model.items import decode_item, printable
@@ -25,14 +25,8 @@ WRITERS = {
 _BY_EXTENSION = {".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl", ".spmf": "spmf"}
 
 
-MEASURES = ("count", "support", "confidence", "lift", "leverage", "conviction")
-
-
 class Writer(ABC):
     """`write` is given each piece of a report's text in turn, and must have used it when it returns."""
-
-    itemset_layout: Layout
-    rule_layout: Layout
 
     def __init__(self) -> None:
         self._spell = lru_cache(1 << 15)(lambda name: self.spell(str(decode_item(name))).encode())
@@ -41,6 +35,9 @@ class Writer(ABC):
 
     @abstractmethod
     def render(self, report: AnyReport, write: Write) -> None: ...
+
+    def layout(self, columns: Columns) -> Layout:
+        raise NotImplementedError
 
     def spell(self, item: str) -> str:
         return json_string(item)
@@ -52,7 +49,7 @@ class Writer(ABC):
     def rows(self, report: AnyReport, opening: bytes | None, left_opening: bytes | None = None) -> Iterator[memoryview]:
         records, formatter = report.records, self._formatter
         if formatter is None or records.names is not self._names:  # a run of changes shares its names
-            layout = self.rule_layout if records.trailing else self.itemset_layout
+            layout = self.layout(report.columns)
             formatter = self._formatter = Formatter(
                 list(map(self._spell, records.names)), layout, bool(records.trailing)
             )

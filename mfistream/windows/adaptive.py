@@ -5,14 +5,18 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Self
 
 from mfistream.errors import SettingError
 from mfistream.kernels.buffers import zeros
 from mfistream.model.batch import Batch
 from mfistream.model.quantities import require_whole
-from mfistream.model.snapshot import Snapshot
+from mfistream.model.snapshot import Reach, Snapshot
 from mfistream.windows.transaction import TransactionWindow
+from mfistream.windows.window import Segment, WindowState
+
+if TYPE_CHECKING:
+    from mfistream.checkpoint.file import Contents
 
 _GAIN = 0.5
 _TOLERANCE = 0.15  # of the target: within it the size is left alone
@@ -114,7 +118,7 @@ class AdaptiveWindow(TransactionWindow):
     No incoming transaction is dropped: shrinking only lets old ones expire sooner.
     """
 
-    kind = "adaptive"
+    kind, adapts = "adaptive", True
 
     def __init__(
         self,
@@ -154,6 +158,27 @@ class AdaptiveWindow(TransactionWindow):
     @property
     def has_just_slid(self) -> bool:
         return not self._until_slide
+
+    @property
+    def reach(self) -> Reach:
+        return Reach(transactions=self.max_size)
+
+    def checkpoint(self) -> WindowState:
+        bounds = {"min_size": self.min_size, "max_size": self.max_size, "basic_windows": self.basic_windows}
+        return super().checkpoint() | {
+            "settings": {"size": self.requested, **bounds},
+            "capacity": self.capacity,
+            "until_slide": self._until_slide,
+            "filled": self._filled,
+            "target": float(self.controller.target),
+        }
+
+    @classmethod
+    def saved_in(cls, contents: Contents) -> Self:
+        """A job that restores a window brings its own controller. This one gets a new one, with the saved target."""
+        window = super().saved_in(contents)
+        window.controller.target = contents.tree["window"].get("target", window.controller.target)
+        return window
 
     def _admit(self, count: int) -> None:
         while count:
@@ -216,13 +241,8 @@ class AdaptiveWindow(TransactionWindow):
     def _room_to_grow(self, live: int) -> int:
         return live // 4
 
-    def _describe(self) -> tuple[dict[str, Any], list[memoryview]]:
-        progress: dict[str, Any] = {"capacity": self.capacity, "until_slide": self._until_slide, "filled": self._filled}
-        progress["target"] = float(self.controller.target)
-        bounds = {"min_size": self.min_size, "max_size": self.max_size, "basic_windows": self.basic_windows}
-        return {"settings": {"size": self.requested, **bounds}, **progress}, []
-
-    def _resume(self, description: dict[str, Any], extras: list[memoryview]) -> None:
-        self.size = self.capacity = description["capacity"]
+    def _restore(self, state: WindowState, segments: list[Segment]) -> None:
+        super()._restore(state, segments)
+        self.size = self.capacity = state["capacity"]
         self._smallest = min(self._smallest, self.capacity)
-        self._until_slide, self._filled = description["until_slide"], description["filled"]
+        self._until_slide, self._filled = state["until_slide"], state["filled"]

@@ -2,46 +2,25 @@
 
 from __future__ import annotations
 
-import math
 import time as system_time
 from array import array
 from collections import Counter
 from collections.abc import Callable, Iterable
-from datetime import datetime, timedelta, tzinfo
-from typing import Any
+from datetime import datetime, timedelta
 
-from mfistream.errors import InputError
+from mfistream.checkpoint.sections import Section, integers
+from mfistream.kernels.inputs.collect import PENDING_ITEMS
 from mfistream.kernels.windows.selecting import gather
 from mfistream.kernels.windows.timeline import Timeline
 from mfistream.model.batch import Batch
-from mfistream.model.duration import DAY, Duration, as_datetime, as_moment, time_zone
+from mfistream.model.duration import Duration, as_datetime
 from mfistream.model.items import Item
-from mfistream.model.snapshot import Extent, Snapshot
-from mfistream.windows.rows import as_rows
-from mfistream.windows.window import PENDING_ITEMS, Window
-
-Time = datetime | float
-
-NEVER = 2**62
-EARLIEST = -50 * 10**9  # the fourth century: early enough for any data, late enough to subtract a window from
+from mfistream.model.rows import as_rows
+from mfistream.model.snapshot import Extent, Reach, Snapshot
+from mfistream.model.watermark import EARLIEST, NEVER, Time, Watermark
+from mfistream.windows.window import Segment, Window, WindowState
 
 _CLOCK_CHANGE = 2 * 3600
-
-
-def check_moment(moment: int, now: float) -> int:
-    if moment > now + DAY:
-        raise InputError("its time is more than a day ahead of the clock, and would empty the window")
-    if moment < EARLIEST:
-        raise InputError("its time is too far in the past to be a date")
-    return moment
-
-
-def moment_of(time: Time | None, zone: tzinfo, now: float) -> int:
-    if time is None:
-        return math.floor(now)
-    if time != time:  # NaN, or pandas' NaT
-        raise InputError("its time is missing")
-    return check_moment(as_moment(time, zone) if isinstance(time, datetime) else math.floor(time), now)
 
 
 class TimeWindow(Window):
@@ -69,14 +48,10 @@ class TimeWindow(Window):
         clock: Callable[[], float] = system_time.time,
     ) -> None:
         super().__init__()
-        self.timezone = timezone
-        self.zone = time_zone(timezone)
+        self.watermark: Watermark = Watermark(timezone, clock)
+        self.zone = self.watermark.zone
         self.unit = Duration.parse(unit, self.zone)
         self.length = Duration.parse(length, self.zone).in_units_of(self.unit, "`window`")
-        self.clock = clock
-        self.late = 0
-        self.lateness = 0  # how long expired transactions are kept for reports that are held back
-        self._now = -NEVER
         self.oldest_end = EARLIEST  # of the windows that a saved state still has all the transactions of
         self._timeline = Timeline()
         self._pending_times = array("q")
@@ -88,7 +63,7 @@ class TimeWindow(Window):
 
     def add(self, items: Iterable[Item], time: Time | None = None) -> None:
         """Add one transaction at `time`, a datetime or epoch seconds; by default, now."""
-        moment = moment_of(time, self.zone, self.clock())
+        moment = self.watermark.moment_of(time)
         # The time goes first: until its items follow it is spare, and the next time takes its place.
         del self._pending_times[len(self._pending) :]
         self._pending_times.append(moment)
@@ -97,16 +72,28 @@ class TimeWindow(Window):
 
     def extend(self, transactions: Iterable[tuple[Time, Iterable[Item]]]) -> None:
         """Add `(time, items)` pairs."""
-        for time, items in as_rows(transactions):
+        for pair in as_rows(transactions):
+            if isinstance(pair, Batch):
+                raise TypeError("a batch goes to `feed`: for batch in read(...): window.feed(batch)")
+            time, items = pair
             self.add(items, time)
 
     def advance(self, time: Time | None = None) -> None:
         """Let time pass up to `time`, by default now, although no transaction came."""
         self._flush()
-        self.reach(moment_of(time, self.zone, self.clock()))
+        self.watermark.reach(self.watermark.moment_of(time))
 
-    def reach(self, moment: int) -> None:
-        self._now = max(self._now, moment)
+    @property
+    def reach(self) -> Reach:
+        return Reach(seconds=self.length.seconds)
+
+    def checkpoint(self) -> WindowState:
+        settings = {"length": str(self.length), "unit": str(self.unit), "timezone": self.watermark.timezone}
+        return super().checkpoint() | {
+            "settings": settings,
+            "watermark": self.watermark.checkpoint(),
+            "late": self.late,
+        }
 
     def first_from(self, moment: int) -> int:
         """The earliest time from `moment` on that has a transaction, or `NEVER`."""
@@ -126,7 +113,7 @@ class TimeWindow(Window):
     @property
     def now(self) -> int | None:
         """The newest second that the window has seen."""
-        return None if self._now == -NEVER else self._now
+        return self.watermark.now if self.watermark.has_begun else None
 
     def snapshot(self, end: int | None = None) -> Snapshot:
         """The window that ends just before second `end`, by default with the newest unit."""
@@ -134,7 +121,7 @@ class TimeWindow(Window):
         stored = self._store.transactions()
         if end is None and self.now is None:
             return Snapshot(stored, 0, 0, Extent(0, 0, 0, late=self.late))
-        end = self.unit.next_multiple(self._now) if end is None else end
+        end = self.unit.next_multiple(self.watermark.now) if end is None else end
         start = self.length.before(end)
         ranges, first, last = self._timeline.select(start, end)
         if len(ranges) == 2:
@@ -154,49 +141,59 @@ class TimeWindow(Window):
 
     def _add(self, batch: Batch) -> None:
         super()._add(batch)
-        self.reach(batch.watermark_at(-1))
+        self.watermark.reach(batch.watermark_at(-1))
 
     def _stage(self, batch: Batch) -> None:
         super()._stage(batch)
-        self._staged, self._admitted = batch._replace(times=batch.times_or(math.floor(self.clock()))), 0
+        self._staged, self._admitted = batch._replace(times=batch.times_or(self.watermark.moment_of(None))), 0
 
     def _admit(self, count: int) -> None:
         if not count:
             return
         start, self._admitted = self._admitted, self._admitted + count
         self._timeline.note(self._staged.times_or(0)[start : self._admitted], self._total + 1)
-        self._now = max(self._now, self._timeline.newest, self._staged.watermark_at(self._admitted - 1))
+        self.watermark.reach(max(self._timeline.newest, self._staged.watermark_at(self._admitted - 1)))
         self._timeline.expire(self._horizon())
         super()._admit(count)
 
     def _undoing(self) -> Callable[[], None]:
         undo_the_rest, timeline, mark = super()._undoing(), self._timeline, self._timeline.mark()
+        now = self.watermark.now
 
         def undo() -> None:
             undo_the_rest()
             timeline.rewind(mark)
+            self.watermark.now = now
 
         return undo
 
     def _horizon(self) -> int:
         """No report can still need a transaction from before this second."""
-        return self._now + 1 - self.lateness - self.length.seconds - _CLOCK_CHANGE * bool(self.length.calendar)
+        return (
+            self.watermark.now
+            + 1
+            - self.watermark.lateness
+            - self.length.seconds
+            - _CLOCK_CHANGE * bool(self.length.calendar)
+        )
 
     def _live_ranges(self) -> memoryview:
         return self._timeline.select(self._horizon(), NEVER)[0]
 
-    def _moved(self) -> None:
+    def _moved(self, ranges: memoryview) -> None:
         runs = self._timeline.runs(self._horizon())
         self._timeline = Timeline()
         self._timeline.restore(runs)
 
-    def _describe(self) -> tuple[dict[str, Any], list[memoryview]]:
-        description = {"length": str(self.length), "unit": str(self.unit), "timezone": self.timezone}
-        progress = {"now": self._now, "late": self.late, "lateness": self.lateness}
-        return {"settings": description, **progress}, [self._timeline.runs(self._horizon())]
+    def _columns(self, ranges: memoryview, first_row: int) -> dict[str, Section]:
+        return {"times": [self._timeline.runs(self._horizon(), first_row).cast("B")]}
 
-    def _resume(self, description: dict[str, Any], extras: list[memoryview]) -> None:
-        self._now, self.late = description["now"], description["late"]
-        self.lateness = max(self.lateness, description["lateness"])  # reports may still be held back
-        self.oldest_end = max(EARLIEST, self._now + 1 - description["lateness"])
-        self._timeline.restore(extras[0])
+    def _restore(self, state: WindowState, segments: list[Segment]) -> None:
+        self.watermark.restore(state["watermark"])
+        self.late = state["late"]
+        self.oldest_end = max(EARLIEST, self.watermark.now + 1 - state["watermark"]["lateness"])
+        runs = [integers(segment["times"]) for segment in segments]
+        if sum(sum(each[2::3]) for each in runs) != self._stop or any(min(each[2::3], default=1) < 1 for each in runs):
+            raise ValueError("the times do not match the transactions")
+        for each in runs:
+            self._timeline.restore(each)

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from array import array
 from collections.abc import Iterable
-from typing import Any
 
+from mfistream.kernels.inputs.collect import PENDING_ITEMS
 from mfistream.model.items import Item
 from mfistream.model.quantities import require_whole
-from mfistream.model.snapshot import Extent, Snapshot
-from mfistream.windows.rows import as_rows
-from mfistream.windows.window import PENDING_ITEMS, Window
+from mfistream.model.rows import as_rows
+from mfistream.model.snapshot import Extent, Reach, Snapshot
+from mfistream.windows.window import Segment, Window, WindowState
 
 
 class TransactionWindow(Window):
@@ -43,6 +43,13 @@ class TransactionWindow(Window):
     def has_filled(self) -> bool:
         return self.total >= (self.size or 0)
 
+    @property
+    def reach(self) -> Reach:
+        return Reach(transactions=self.size)
+
+    def checkpoint(self) -> WindowState:
+        return super().checkpoint() | {"settings": {"size": self.size}}
+
     def add(self, items: Iterable[Item]) -> None:
         """Add one transaction. An item repeated in it counts once."""
         if self._pending.add(items) > PENDING_ITEMS:
@@ -68,11 +75,8 @@ class TransactionWindow(Window):
     def _live_ranges(self) -> memoryview:
         return memoryview(array("q", [self._start, self._stop]))
 
-    def _moved(self) -> None:
+    def _moved(self, ranges: memoryview) -> None:
         self._start = 0
 
-    def _describe(self) -> tuple[dict[str, Any], list[memoryview]]:
-        return {"settings": {"size": self.size}}, []
-
-    def _resume(self, description: dict[str, Any], extras: list[memoryview]) -> None:
-        self._start = 0
+    def _restore(self, state: WindowState, segments: list[Segment]) -> None:
+        self._start = max(0, self._stop - state["held"])

@@ -3,43 +3,66 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Callable, Collection
 from functools import partial, reduce
 from operator import and_
-from os import PathLike
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from os import PathLike, fspath
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypedDict
 
-from mfistream.analyses.mine import mine_itemsets
+from mfistream.analyses.itemsets import mine_itemsets
 from mfistream.analyses.reports import Report
-from mfistream.errors import StateError
+from mfistream.checkpoint.sections import Section, packed, unpacked
 from mfistream.kernels.buffers import grown
 from mfistream.kernels.inputs.collect import Collector, encode_item, name_of_value
 from mfistream.kernels.mining.ordering import in_item_order
-from mfistream.kernels.windows.selecting import find_ids, gather, ids_counted, measure, ranges_holding, spell_out
+from mfistream.kernels.windows.selecting import (
+    find_ids,
+    gather,
+    ids_counted,
+    measure,
+    ranges_from,
+    ranges_holding,
+    spell_out,
+)
 from mfistream.kernels.windows.store import Store, count_items, empty_store
 from mfistream.kernels.windows.vocabulary import Vocabulary
+from mfistream.mining.limits import Budget
 from mfistream.mining.query import MAX_ITEMSETS, Algorithm, Order, Query, Target
 from mfistream.mining.workers import Workers
 from mfistream.model.batch import Batch, Transactions
 from mfistream.model.items import Item, decode_item
 from mfistream.model.quantities import Share
-from mfistream.model.snapshot import Snapshot
+from mfistream.model.snapshot import Reach, Snapshot
+from mfistream.model.watermark import Watermark, WatermarkState
 
 if TYPE_CHECKING:
     from bitarray import bitarray
 
-# `add` gathers this many items before they go to the store together.
-PENDING_ITEMS = 1 << 19
+    from mfistream.checkpoint.file import Contents
 
 _SPARE_ITEMS = 1 << 18
 _SPARE_NAME_BYTES = 1 << 20
 _BYTES_AN_ID = 32
 
 
-class SavedWindow(NamedTuple):
-    description: dict[str, Any]
-    transactions: Transactions
-    extras: list[memoryview]
+class WindowState(TypedDict, total=False):
+    """`settings` are the constructor's, and `held` counts the live transactions. The rest are some kinds' own."""
+
+    kind: str
+    settings: dict[str, Any]
+    total: int
+    held: int
+    watermark: WatermarkState
+    late: int
+    capacity: int
+    until_slide: int
+    filled: bool
+    target: float
+
+
+# The saved columns of some transactions in a row, by name.
+Segment = dict[str, memoryview]
 
 
 class Window(ABC):
@@ -49,11 +72,16 @@ class Window(ABC):
     """
 
     kind: ClassVar[str]
+    adapts: ClassVar[bool] = False
+    size: int | None = None  # the most transactions that it holds
+    watermark: Watermark | None = None
+    late = 0
 
     def __init__(self) -> None:
         self._store = empty_store(Vocabulary(), 0, 0)
         self._stop = 0
         self._total = 0
+        self._saved = self._in_file = 0  # the rows of the store that a checkpoint has covered, and those in its file
         self._pending = Collector(name_of_value, True)
         self._names_after_pruning = 0
 
@@ -82,7 +110,8 @@ class Window(ABC):
     ) -> Report:
         """The frequent itemsets of the window as it is now. `Query` describes the arguments."""
         query = Query(support, min_count, top, target, min_size, max_size, containing, sort, algorithm, max_itemsets)
-        return mine_itemsets(self.snapshot(), query, Workers(threads))
+        snapshot = self.snapshot()
+        return mine_itemsets(snapshot, query, Budget.of(query, snapshot.transactions, Workers(threads)))
 
     def count(self, *items: Item) -> int:
         """How many transactions in the window hold all of `items`."""
@@ -107,14 +136,18 @@ class Window(ABC):
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the window to a file, atomically. `mfistream.load` reads it back."""
-        from mfistream.state import save_window
+        from mfistream.checkpoint import file
 
-        save_window(self, path)
+        file.StateFile(fspath(path)).write({"window": self.checkpoint(), "run": None}, self.sections())
 
     def __reduce__(self) -> tuple[Any, ...]:
-        from mfistream.state import window_from_bytes, window_to_bytes
+        from mfistream.checkpoint import file
 
-        return window_from_bytes, (window_to_bytes(self),)
+        return self._unpickled, (file.as_bytes({"window": self.checkpoint(), "run": None}, self.sections()),)
+
+    @property
+    @abstractmethod
+    def reach(self) -> Reach: ...
 
     @abstractmethod
     def snapshot(self) -> Snapshot: ...
@@ -158,25 +191,63 @@ class Window(ABC):
         if not self.staged:
             self._prune()
 
-    def export(self) -> SavedWindow:
-        self._flush()
-        if self._name_bytes() > self._names_after_pruning + _SPARE_NAME_BYTES // 16:
-            self.compact()
-        stored, ranges = self._store.transactions(), self._live_ranges()
-        description, extras = self._describe()
-        return SavedWindow({"kind": self.kind, "total": self._total, **description}, _part(stored, ranges), extras)
+    def give_way(self) -> bool:
+        """Memory has run out. Return whether the window has made itself smaller."""
+        return False
 
-    def resume(self, saved: SavedWindow) -> None:
-        """Take over what another window of the same settings exported. This one must be new."""
-        live = saved.transactions
-        vocabulary = Vocabulary()
-        vocabulary.intern_spans(*live.names, 1)
-        if vocabulary.size != live.names.size:
-            raise StateError("the saved window is damaged: it names an item twice")
-        self._store = Store(vocabulary, live.ids, grown(live.offsets, 0), live.size)
-        self._stop, self._total = live.size, saved.description["total"]
+    def checkpoint(self) -> WindowState:
+        self._flush()
+        return {"kind": self.kind, "total": self._total, "held": self._held()}
+
+    def sections(self, unsaved_only: bool = False) -> dict[str, Section]:
+        """The live transactions, as a segment that is named so as to sort after those saved before it."""
+        if not unsaved_only and self._name_bytes() > self._names_after_pruning + _SPARE_NAME_BYTES // 16:
+            self.compact()
+        first_row = self._saved * unsaved_only
+        ranges = ranges_from(self._live_ranges(), first_row)
+        if unsaved_only and not ranges:
+            return {}
+        rows = _part(self._store.transactions(), ranges)
+        columns = {"items": packed(_with_own_names(rows) if unsaved_only else rows), **self._columns(ranges, first_row)}
+        return {f"rows/{self._total * unsaved_only}/{name}": section for name, section in columns.items()}
+
+    def mark_saved(self, unsaved_only: bool) -> None:
+        self._in_file = self._in_file + self._stop - self._saved if unsaved_only else self._held()
+        self._saved = self._stop
+
+    @property
+    def has_outgrown_its_file(self) -> bool:
+        """Whether most of the transactions in the file would be ones that have expired."""
+        return self._in_file + self._stop - self._saved > 2 * self._held()
+
+    @classmethod
+    def saved_in(cls, contents: Contents) -> Self:
+        window = cls(**contents.tree["window"]["settings"])
+        window.restore(contents)
+        return window
+
+    def restore(self, contents: Contents) -> None:
+        """Take over what a window of the same settings saved. This one must be new."""
+        by_number: defaultdict[int, Segment] = defaultdict(dict)
+        for name, section in contents.sections.items():
+            if name.startswith("rows/"):
+                _, number, column = name.split("/")
+                by_number[int(number)][column] = section
+        segments = [by_number[number] for number in sorted(by_number)]
+        self._store = _store_of([segment["items"] for segment in segments])
+        self._stop = self._saved = self._in_file = self._store.size
+        self._total = contents.tree["window"]["total"]
         self._names_after_pruning = self._name_bytes()
-        self._resume(saved.description, saved.extras)
+        self._restore(contents.tree["window"], segments)
+
+    @classmethod
+    def _unpickled(cls, content: bytes) -> Self:
+        from mfistream.checkpoint import file
+
+        return cls.saved_in(file.parse(memoryview(content), "the pickle"))
+
+    def _held(self) -> int:
+        return measure(self._store.transactions(), self._live_ranges())[0]
 
     def _take(self, step: Callable[[Batch], None], batch: Batch) -> None:
         """Moving is a step of its own, so that the old store is let go before the new one has to grow."""
@@ -236,15 +307,15 @@ class Window(ABC):
         """Where in the store the transactions lie that may still be reported, as (start, stop) pairs."""
 
     @abstractmethod
-    def _moved(self) -> None:
-        """The live transactions now lie side by side from the start of a new store."""
+    def _moved(self, ranges: memoryview) -> None:
+        """The transactions of these ranges now lie side by side from the start of a new store."""
+
+    def _columns(self, ranges: memoryview, first_row: int) -> dict[str, Section]:
+        """What is saved of these live transactions, none before `first_row`, besides their items."""
+        return {}
 
     @abstractmethod
-    def _describe(self) -> tuple[dict[str, Any], list[memoryview]]:
-        """What this kind of window saves besides its transactions. `settings` are its constructor's."""
-
-    @abstractmethod
-    def _resume(self, description: dict[str, Any], extras: list[memoryview]) -> None: ...
+    def _restore(self, state: WindowState, segments: list[Segment]) -> None: ...
 
     def _room_to_grow(self, live: int) -> int:
         return live // 2
@@ -271,14 +342,36 @@ class Window(ABC):
         else:
             store = empty_store(self._store.vocabulary, *room)
             store.copy(stored, ranges)
+        self._saved = size - measure(stored, ranges_from(ranges, self._saved))[0]
         self._store, self._stop = store, size
-        self._moved()
+        self._moved(ranges)
         if prune:
             self._names_after_pruning = self._name_bytes()
 
 
 def _part(stored: Transactions, ranges: memoryview) -> Transactions:
     return stored.between(*ranges) if len(ranges) == 2 else gather(stored, ranges)
+
+
+def _with_own_names(rows: Transactions) -> Transactions:
+    store = empty_store(Vocabulary(), rows.size, rows.occurrences)
+    store.append(rows)
+    return store.transactions()
+
+
+def _store_of(sections: list[memoryview]) -> Store:
+    """The first section's arrays become the store's own, as that one is by far the largest."""
+    later = list(map(unpacked, sections[1:]))
+    first, vocabulary = unpacked(sections[0], spare=sum(rows.occurrences for rows in later)), Vocabulary()
+    vocabulary.intern_spans(*first.names, 1)
+    if vocabulary.size != first.names.size:
+        raise ValueError("an item is named twice")
+    store = Store(
+        vocabulary, first.ids, grown(first.offsets, len(first.offsets) + sum(rows.size for rows in later)), first.size
+    )
+    for rows in later:
+        store.append(rows)
+    return store
 
 
 def _ids_of(transactions: Transactions, items: Collection[Item]) -> memoryview:

@@ -267,8 +267,8 @@ def test_a_rotation_between_any_two_looks_at_the_disk(rotate, glob, monkeypatch)
     def read_on(progress):
         feed = TrackingFeed(["log", *glob], InputSettings(), warn=pytest.fail)
         if progress:
-            feed.resume(progress)
-        return as_lists(event for event in feed if isinstance(event, Batch)), feed.progress()
+            feed.restore(progress)
+        return as_lists(event for event in feed if isinstance(event, Batch)), feed.checkpoint()
 
     def after_so_many_calls(function):
         def counted_call(*given):

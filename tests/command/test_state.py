@@ -17,11 +17,7 @@ import pytest
 from helpers import COMMAND, PAPER, append, counted, error_of, final, mined, next_report, run, running
 
 import mfistream
-from mfistream.engine.checkpointer import Keeper
-from mfistream.engine.engine import Stream
 from mfistream.errors import StateError
-from mfistream.inputs.settings import InputSettings
-from mfistream.inputs.tracking import TrackingFeed
 
 KILLS = int(os.environ.get("KILLS", 8))
 COUNTS = "--min-count 1 --max-size 1 --state state"
@@ -163,9 +159,13 @@ def test_arrays_that_do_not_add_up_are_refused_even_with_a_right_checksum():
     window.extend(["ab", "bc"])
     window.save("state")
     body = Path("state").read_bytes()[:-4]
+
+    def with_checksum(content):
+        return content + struct.pack("<I", zlib.crc32(content[32:]))
+
+    assert with_checksum(body) == Path("state").read_bytes()
     for at in range(len(body) - 12, len(body)):
-        forged = body[:at] + b"\xf0" + body[at + 1 :]
-        Path("state").write_bytes(forged + struct.pack("<I", zlib.crc32(forged)))
+        Path("state").write_bytes(with_checksum(body[:at] + b"\xf0" + body[at + 1 :]))
         with pytest.raises(StateError):
             mfistream.load("state")
 
@@ -304,11 +304,7 @@ def test_a_lock_that_cannot_be_had_is_not_blamed_on_another_run(monkeypatch):
 
     monkeypatch.setattr(fcntl, "flock", no_locks)
     with pytest.raises(StateError, match=r"No locks available.*local disk"):
-        Keeper(
-            "state",
-            Stream(mfistream.TransactionWindow(3), mfistream.Query(top=1)),
-            TrackingFeed(["-"], InputSettings()),
-        )
+        next(mfistream.run(mfistream.Job.of(top=1, state="state")))
 
 
 def test_idle_lets_a_quiet_log_get_its_reports():

@@ -129,5 +129,5 @@ def test_help_version_and_completion():
 
 def test_a_piped_run_imports_nothing_heavy():
     imported = run("mine --top 1", PAPER, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr
-    assert "mfistream.engine.engine" in imported
+    assert "mfistream.engine.run" in imported
     assert not re.search(r"\| +(rich|numpy|pandas|msgspec|csv|bitarray)$", imported, re.MULTILINE)

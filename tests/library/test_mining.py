@@ -12,11 +12,17 @@ from hypothesis import given, strategies as st
 
 import mfistream
 from mfistream import Query, RuleQuery, TransactionWindow
-from mfistream.analyses.mine import mine
+from mfistream.analyses.catalogue import analysis_for
 from mfistream.errors import SettingError, TooManyResultsError
 from mfistream.mining import limits, preparing, search, top as top_k
 from mfistream.mining.limits import Budget, TooCostlyError
 from mfistream.mining.workers import Workers
+from mfistream.model.snapshot import Slides
+
+
+def scheduled(snapshot, query, threads):
+    ((report,),) = analysis_for(query, threads).submit(Slides(snapshot), 1)
+    return report
 
 
 def window_of(transactions):
@@ -115,7 +121,7 @@ def test_top_rules_with_no_threshold_are_the_most_frequent(transactions, confide
     rules = oracle.rules(transactions, oracle.itemsets(transactions), confidence, lift)
     query = Query(top=top, rules=RuleQuery(confidence, lift))
     with as_if_large():
-        found = list(mine(window_of(transactions).snapshot(), query, Workers(1), 1, None))
+        found = list(scheduled(window_of(transactions).snapshot(), query, 1))
     assert all(rules[rule[:2]] == rule[2:] for rule in found)
     ranks = sorted((-measures[0], len(left + right)) for (left, right), measures in rules.items())
     assert [(-rule.count, len(rule.antecedent + rule.consequent)) for rule in found] == ranks[:top]
@@ -133,7 +139,7 @@ def test_the_verdict_at_the_edge_of_the_budget_is_the_same_on_any_threads(settin
     def is_given(allowed, threads):
         budget = Budget(Workers(threads), 1, **{"work": 1e9, "values": 1e9, resource: allowed})
         with patch.object(Budget, "of", lambda *_: budget), patch.object(search, "WORTH_A_THREAD", 0):
-            return not mine(snapshot, Query(min_count=2, **settings), budget.workers, 1, None).withheld
+            return not scheduled(snapshot, Query(min_count=2, **settings), threads).withheld
 
     least = bisect_left(range(1 << 22), True, key=lambda allowed: is_given(allowed, 1))
     assert [is_given(allowed, 3) for allowed in (least - 1, least)] == [False, True]

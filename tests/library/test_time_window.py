@@ -11,7 +11,8 @@ from helpers import baskets, batches_of, cuts
 from hypothesis import given, strategies as st
 
 from mfistream import MfistreamError, Query, TimeWindow, TransactionWindow, reports
-from mfistream.engine.engine import Stream
+from mfistream.checkpoint import file
+from mfistream.engine.engine import Engine
 from mfistream.kernels.inputs.collect import Collector, encode_item
 from mfistream.model.batch import Batch
 
@@ -192,7 +193,7 @@ def test_a_time_far_ahead_is_refused():
 
 def test_a_resumed_stream_still_gives_the_reports_that_it_held_back():
     def stream(**options):
-        return Stream(TimeWindow("2s"), Query(min_count=1), every="1s", **options)
+        return Engine(TimeWindow("2s"), Query(min_count=1), every="1s", **options)
 
     def feed(run, times):
         collector = Collector(encode_item, True)
@@ -202,15 +203,16 @@ def test_a_resumed_stream_still_gives_the_reports_that_it_held_back():
 
     first, second = stream(lateness="9s"), stream()
     assert feed(first, [1, 2, 3, 4, 5]) == []
-    second.window.resume(first.window.export())
-    second.resume(first.progress())
+    first.window.save("state")
+    second.window.restore(file.read("state"))
+    second.restore(first.checkpoint())
     assert feed(second, [6]) == [(3, 2), (4, 2), (5, 2), (6, 2)]
 
 
 class Clocked:
     def __init__(self, **options):
         self.now = 100.0
-        self.stream = Stream(
+        self.stream = Engine(
             TimeWindow("10s", clock=self.clock), Query(min_count=1), every="5s", clock=self.clock, **options
         )
 

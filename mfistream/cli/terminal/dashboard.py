@@ -12,16 +12,16 @@ from rich.live import Live
 from rich.table import Table
 from rich.text import Text
 
-from mfistream.analyses.mine import mine
-from mfistream.analyses.pipeline import Burst
-from mfistream.analyses.reports import Report, RuleReport
+from mfistream.analyses.analysis import Burst
+from mfistream.analyses.catalogue import analysis_for
 from mfistream.cli.messages import in_option_words
 from mfistream.cli.terminal.display import Display
-from mfistream.cli.terminal.drawing import brief, percent, sides, sparkline
-from mfistream.engine.engine import Stream
+from mfistream.cli.terminal.drawing import brief, sides, sparkline
+from mfistream.engine.engine import Engine
 from mfistream.inputs.feed import Feed
-from mfistream.mining.workers import Workers
 from mfistream.model.items import Item, printable
+from mfistream.model.quantities import percent
+from mfistream.model.snapshot import Slides
 from mfistream.outputs.destinations import Destination
 
 Row = tuple[tuple[Item, ...], ...]  # an itemset, or the two sides of a rule
@@ -36,12 +36,12 @@ _OTHER_LINES = 2 * _RECENT + 6
 class Dashboard(Display):
     """Samples the window by itself, but never so often that drawing takes more than a small share of the time.
 
-    If it `takes_reports`, they would have gone to the same terminal, and only the last is printed, at the end.
+    If it `shares_terminal` with the reports, only the last is printed, at the end.
     """
 
-    def __init__(self, quiet: bool, stats: bool, takes_reports: bool) -> None:
+    def __init__(self, quiet: bool, stats: bool, shares_terminal: bool) -> None:
         super().__init__(quiet, stats)
-        self._takes_reports = takes_reports
+        self._shares_terminal = shares_terminal
         self._held: Burst = []
         self._console = Console(stderr=True)
         self._live = Live(
@@ -56,15 +56,15 @@ class Dashboard(Display):
         self._rates = deque([(self.started, 0)], maxlen=8)
         self._next_draw = self.started + _SHORTEST_PAUSE
 
-    def watch(self, feed: Feed, stream: Stream) -> None:
-        super().watch(feed, stream)
+    def watch(self, feed: Feed, engine: Engine) -> None:
+        super().watch(feed, engine)
         self._live.start()
 
     def warn(self, message: str) -> None:
         self._console.print(Text(f"mfistream: {printable(in_option_words(message))}"), soft_wrap=True)
 
     def write(self, reports: Burst, destination: Destination) -> None:
-        if self._takes_reports:
+        if self._shares_terminal:
             self._held = reports[-1:]
         else:
             destination.deliver(reports)
@@ -90,23 +90,19 @@ class Dashboard(Display):
         os.write(2, b"\x1b[?25h\n")
 
     def _sample(self) -> None:
-        snapshot = self.stream.window.snapshot()
+        snapshot = self.engine.window.snapshot()
         if self._sampled == (snapshot.extent.last, snapshot.extent.size):
             return
         self._sampled, self._size = (snapshot.extent.last, snapshot.extent.size), snapshot.extent.size
         rows = min(
-            self.stream.query.top or 100,
-            self.stream.query.max_itemsets or 100,
+            self.engine.query.top or 100,
+            self.engine.query.max_itemsets or 100,
             max(1, self._console.height - _OTHER_LINES),
         )
-        report = mine(
-            snapshot, replace(self.stream.query, top=rows, sort=None, algorithm="search"), Workers(1), 1, None
-        )
-        counts: dict[Row, int] = {}
-        if isinstance(report, RuleReport) and not report.withheld:
-            counts = {(rule.antecedent, rule.consequent): rule.count for rule in report}
-        elif isinstance(report, Report) and not report.withheld:
-            counts = {(items,): count for items, count in report}
+        sampler = analysis_for(replace(self.engine.query, top=rows, sort=None, algorithm="search"), threads=1)
+        ((report,),) = sampler.submit(Slides(snapshot), 1, wait=True)
+        leading = [] if report.withheld else report.leading(rows, keep_order=True)
+        counts = {tuple(row[side] for side in report.columns.sides): row["count"] for row in leading}
         if self._counts:
             self._entered.extendleft(reversed([items for items in counts if items not in self._counts]))
             self._left.extendleft(reversed([items for items in self._counts if items not in counts]))
@@ -119,7 +115,7 @@ class Dashboard(Display):
 
     def _picture(self) -> RenderableType:
         (then, before), (now, total) = self._rates[0], self._rates[-1]
-        capacity = getattr(self.stream.window, "size", None) or getattr(self.stream.window, "length", None)
+        capacity = self.engine.window.size or getattr(self.engine.window, "length", None)
         window = f"window {self._size:,}" + (
             f" of {capacity:,}" if isinstance(capacity, int) else f" in {capacity}" if capacity else ""
         )
@@ -129,7 +125,7 @@ class Dashboard(Display):
         table.add_column("Count", justify="right", no_wrap=True)
         table.add_column("Support", justify="right", no_wrap=True)
         table.add_column("Trend", no_wrap=True, style="cyan")
-        table.add_column("Rule" if self.stream.query.rules else "Itemset", no_wrap=True, overflow="ellipsis", ratio=1)
+        table.add_column("Rule" if self.engine.query.rules else "Itemset", no_wrap=True, overflow="ellipsis", ratio=1)
         for items, count in self._counts.items():
             table.add_row(
                 f"{count:,}",

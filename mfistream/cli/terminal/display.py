@@ -5,9 +5,9 @@ from __future__ import annotations
 import time
 
 from mfistream import kernels
-from mfistream.analyses.pipeline import Burst
+from mfistream.analyses.analysis import Burst
 from mfistream.cli.messages import in_option_words, say
-from mfistream.engine.engine import Stream
+from mfistream.engine.engine import Engine
 from mfistream.inputs.feed import Feed
 from mfistream.mining.limits import why_withheld
 from mfistream.outputs.destinations import Destination
@@ -15,20 +15,20 @@ from mfistream.outputs.destinations import Destination
 
 class Display:
     feed: Feed
-    stream: Stream
+    engine: Engine
 
     def __init__(self, quiet: bool, stats: bool) -> None:
         self._quiet, self._stats = quiet, stats
         self._has_results = False
         self.started = time.monotonic()
-        self.reports = self._rows = self._withheld = self._total_at_start = 0
+        self.reports = self._rows = self.withheld = self._total_at_start = 0
 
-    def watch(self, feed: Feed, stream: Stream) -> None:
-        self.feed, self.stream, self._total_at_start = feed, stream, stream.window.total
+    def watch(self, feed: Feed, engine: Engine) -> None:
+        self.feed, self.engine, self._total_at_start = feed, engine, engine.window.total
 
     @property
     def transactions(self) -> int:
-        return self.stream.window.total - self._total_at_start
+        return self.engine.window.total - self._total_at_start
 
     def advise(self, message: str) -> None:
         if not self._quiet:
@@ -48,9 +48,9 @@ class Display:
         if self._stats:
             self._rows += sum(report.records.size for report in reports)
         if error := reports[-1].withheld:
-            self._withheld += 1
-            if self._withheld == 1:
-                why = why_withheld(error, self.stream.query, reports[-1].min_count)
+            self.withheld += 1
+            if self.withheld == 1:
+                why = why_withheld(error, self.engine.query, reports[-1].min_count)
                 self.warn(f"report {reports[-1].number} is withheld: {why}")
 
     def write(self, reports: Burst, destination: Destination) -> None:
@@ -61,20 +61,14 @@ class Display:
 
     def sum_up(self) -> None:
         self.close()
-        if waiting := self.feed.waiting():
-            self.advise(waiting)
-        if self.feed.settings.where and self.feed.bytes_read and not self.stream.window.total:
-            self.advise("no record passed --where; text must match in full and in letter case, unless --ignore-case")
-        query = self.stream.query
+        query = self.engine.query
         for name in (*query.required_names, *(query.rules.consequent_names if query.rules else ())):
-            if not self._has_results and len(self.stream.window) and not self.stream.window.count(name.decode()):
+            if not self._has_results and len(self.engine.window) and not self.engine.window.count(name.decode()):
                 self.advise(f"no transaction in the window holds {name.decode()!r}")
-        if skipped := self.feed.bad_lines.summary():
-            self.warn(skipped)
-        if late := getattr(self.stream.window, "late", 0):
+        if late := self.engine.window.late:
             self.warn(f"late={late}: so many came after a report that they belonged in; --lateness makes reports wait")
-        if self._withheld > 1:
-            self.warn(f"{self._withheld:,} reports were withheld")
+        if self.withheld > 1:
+            self.warn(f"{self.withheld:,} reports were withheld")
         if self._stats:
             say(self._statistics())
 
@@ -88,11 +82,11 @@ class Display:
         from mfistream.cli.memory import peak_memory
 
         seconds = time.monotonic() - self.started
-        rows = "change" if self.stream.changes else "rule" if self.stream.query.rules else "itemset"
+        rows = self.engine.analysis.columns.row
         return (
             f"{_count(self.transactions, 'transaction')} in {seconds:.2f} s "
             f"({self.transactions / seconds:,.0f} a second), "
-            f"{len(self.stream.window):,} in the window; {_count(self.reports, 'report')}, {_count(self._rows, rows)}; "
+            f"{len(self.engine.window):,} in the window; {_count(self.reports, 'report')}, {_count(self._rows, rows)}; "
             f"peak memory {peak_memory() / 1e6:.0f} MB; {kernels.BUILD} build"
         )
 

@@ -37,10 +37,6 @@ def brief(number: float) -> str:
     return f"{number:,.0f}T"
 
 
-def percent(share: float) -> str:
-    return f"{share:.1%}" if share >= 0.01 or not share else f"{share * 100:.2g}%" if share >= 1e-6 else "<0.0001%"
-
-
 def itemset(items: Iterable[Item]) -> Text:
     """Items as plain text: never markup, never escapes."""
     return Text(", ".join(_unambiguous(str(item)) for item in items))

@@ -8,14 +8,13 @@ import time
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from mfistream.analyses.pipeline import Burst
+from mfistream.analyses.analysis import Burst
 from mfistream.cli.terminal.display import Display
 from mfistream.inputs.files.sources import STDIN
 from mfistream.outputs.destinations import Destination
-from mfistream.windows.transaction import TransactionWindow
 
 if TYPE_CHECKING:
-    from mfistream.engine.engine import Stream
+    from mfistream.engine.engine import Engine
     from mfistream.inputs.feed import Feed
 
 _FIRST_AFTER = 0.5
@@ -34,12 +33,12 @@ class Progress(Display):
         self._is_drawn = False
         self._total_bytes = 0
 
-    def watch(self, feed: Feed, stream: Stream) -> None:
-        super().watch(feed, stream)
+    def watch(self, feed: Feed, engine: Engine) -> None:
+        super().watch(feed, engine)
         self._total_bytes = feed.total_bytes()
         if STDIN in feed.paths and os.isatty(0):  # a redrawn line would get in the way of typing
             self.advise(
-                f"reading transactions from the keyboard; the report comes {stream.schedule.outlook()} (Ctrl-D)"
+                f"reading transactions from the keyboard; the report comes {engine.schedule.outlook()} (Ctrl-D)"
             )
         elif os.environ.get("TERM") != "dumb":
             threading.Thread(target=self._keep_drawing, daemon=True).start()
@@ -94,7 +93,7 @@ class Progress(Display):
     def _parts(self) -> list[str | tuple[str, str]]:
         from mfistream.cli.terminal.drawing import bar, brief
 
-        seconds, done, window = time.monotonic() - self.started, self.feed.bytes_read, self.stream.window
+        seconds, done, window = time.monotonic() - self.started, self.feed.bytes_read, self.engine.window
         parts: list[str | tuple[str, str]] = []
         if self._total_bytes and done:
             share = min(1.0, done / self._total_bytes)
@@ -104,9 +103,9 @@ class Progress(Display):
                 f" {share:.0%} ",
                 "mining · " if share == 1 else f"{left // 60}:{left % 60:02} left · ",
             ]
-        elif not self.reports or not self._shares_terminal or self.stream.schedule.needs_time:
-            parts.append((f"report {self.stream.schedule.outlook()} · ", "bold"))
+        elif not self.reports or not self._shares_terminal or self.engine.schedule.needs_time:
+            parts.append((f"report {self.engine.schedule.outlook()} · ", "bold"))
         parts.append(f"{brief(done)}B · {brief(self.transactions)} read, {brief(self.transactions / seconds)}/s")
-        if isinstance(window, TransactionWindow) and window.size:
+        if window.size:
             parts.append(f" · window {min(1.0, window.total / window.size):.0%} full")
         return parts

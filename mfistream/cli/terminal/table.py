@@ -2,27 +2,26 @@
 
 from __future__ import annotations
 
-import heapq
 import io
-import math
 import sys
-from dataclasses import replace
-from itertools import islice
+from typing import Any
 
 from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from mfistream.analyses.reports import AnyReport, ChangeReport, Report, RuleReport
-from mfistream.cli.terminal.drawing import bar, itemset, percent, sides
-from mfistream.errors import TooManyResultsError
+from mfistream.analyses.reports import AnyReport, Columns
+from mfistream.cli.messages import in_option_words
+from mfistream.cli.terminal.drawing import bar, sides
 from mfistream.mining.query import Query
-from mfistream.mining.top import keep_top
+from mfistream.model.quantities import percent
 from mfistream.outputs.writer import Write, Writer
 
 _MOST_ROWS = 1000
 _OTHER_LINES = 6
 _ROOM_FOR_BARS = 60
+_MEASURES = {"confidence": ("Conf.", ".0%"), "lift": ("Lift", ".2f")}
+_SIGN_COLOURS = {"+": "green", "-": "red"}
 
 
 class TableWriter(Writer):
@@ -45,61 +44,34 @@ class TableWriter(Writer):
         if report.withheld:
             return [Text(f"Withheld: {report.withheld}.", "yellow")]
         if not len(report):
-            return [Text(_why_empty(report))]
-        if isinstance(report, RuleReport):
-            table = self._rules(report, rows)
-        elif isinstance(report, ChangeReport):
-            table = self._changes(report, rows)
-        else:
-            assert isinstance(report, Report)
-            table = self._itemsets(report, rows)
-        hidden = len(report) - table.row_count
+            return [Text(in_option_words(report.why_empty()) if report.window.size else "The window is empty.")]
+        shown = report.leading(rows, keep_order=bool(self._query.sort or self._query.top))
+        table, highest = self._table(report.columns), max(row["count"] for row in shown)
+        for row in shown:
+            cells = [f"{row['count']:,}", percent(row["count"] / (report.window.size or 1))]
+            cells += [bar(row["count"] / (highest or 1), min(16, self._console.width // 10))] * self._has_bars
+            cells += [format(row[name], form) for name, (_, form) in _MEASURES.items() if name in row]
+            table.add_row(*cells, _described(row, report.columns))
+        hidden = len(report) - len(shown)
         more = Text(f"… and {hidden:,} more; --top N shows N, and -o results.csv saves them all", "dim")
         return [table, more] if hidden else [table]
 
-    def _itemsets(self, report: Report, rows: int) -> Table:
-        if not (self._query.sort or self._query.top):
-            best = keep_top(report.records, Query(top=rows), rows, report.min_count, report.window.size)[0]
-            report = replace(report, records=best)
-        shown = list(islice(report, rows))
-        table, highest = self._table("Itemset"), max(count for _, count in shown)
-        for items, count in shown:
-            table.add_row(*self._frequency(count, highest, report), itemset(items))
-        return table
+    @property
+    def _has_bars(self) -> bool:
+        return self._console.width >= _ROOM_FOR_BARS
 
-    def _changes(self, report: ChangeReport, rows: int) -> Table:
-        shown = heapq.nlargest(rows, report, key=lambda change: change[2])
-        table = self._table("Entered (+) or left (-)")
-        for sign, items, count in shown:
-            mark = (f"{sign} ", "green" if sign == "+" else "red")
-            table.add_row(*self._frequency(count, shown[0][2], report), Text.assemble(mark, itemset(items)))
-        return table
-
-    def _rules(self, report: RuleReport, rows: int) -> Table:
-        if not (self._query.sort or (self._query.top and self._query.has_threshold)):
-            report = replace(report, records=report.records.sorted("count", keep=rows))
-        shown = list(islice(report, rows))
-        table, highest = self._table("Conf.", "Lift", "Rule"), max(rule.count for rule in shown)
-        for rule in shown:
-            table.add_row(
-                *self._frequency(rule.count, highest, report),
-                f"{rule.confidence:.0%}",
-                f"{rule.lift:.2f}",
-                sides(rule.antecedent, rule.consequent),
-            )
-        return table
-
-    def _table(self, *titles: str) -> Table:
+    def _table(self, columns: Columns) -> Table:
         table = Table(box=None, pad_edge=False, padding=(0, 1), header_style="bold")
-        for title in ("Count", "Support", *[""] * (self._console.width >= _ROOM_FOR_BARS), *titles[:-1]):
+        further = [title for name, (title, _) in _MEASURES.items() if name in columns.measures]
+        for title in ("Count", "Support", *[""] * self._has_bars, *further):
             table.add_column(title, justify="right" if title else "left", no_wrap=True, style="" if title else "cyan")
-        table.add_column(titles[-1], overflow="fold")
+        table.add_column("Entered (+) or left (-)" if columns.is_signed else columns.row.title(), overflow="fold")
         return table
 
-    def _frequency(self, count: int, highest: int, report: AnyReport) -> list[str]:
-        cells = [f"{count:,}", percent(count / (report.window.size or 1))]
-        width = self._console.width
-        return [*cells, bar(count / (highest or 1), min(16, width // 10))] if width >= _ROOM_FOR_BARS else cells
+
+def _described(row: dict[str, Any], columns: Columns) -> Text:
+    items, sign = sides(*(row[side] for side in columns.sides)), row.get(columns.row)
+    return Text.assemble((f"{sign} ", _SIGN_COLOURS[sign]), items) if sign else items
 
 
 def heading(report: AnyReport) -> Text:
@@ -111,20 +83,3 @@ def heading(report: AnyReport) -> Text:
     parts += [f"window {window.capacity:,}, factor {window.factor}"] if window.capacity else []
     parts.append(f"minimum count {report.min_count:,}")
     return Text.assemble((f"Report {report.number}", "bold"), "".join(f" · {part}" for part in parts))
-
-
-def _why_empty(report: AnyReport) -> str:
-    if not report.window.size:
-        return "The window is empty."
-    if not isinstance(report, Report):
-        return "No rules. Try a lower --support or --min-confidence."
-    try:
-        highest = report.highest_count()
-    except TooManyResultsError:
-        return "Nothing of these sizes is frequent."
-    if not highest:
-        return "No transaction holds such an itemset. Check --with and --min-size."
-    share = f"The highest support is {percent(highest / report.window.size)} (count {highest:,})"
-    if highest >= report.min_count:
-        return f"No itemset of the target has these sizes. {share}; try --target all."
-    return f"Nothing is frequent. {share}; try --min-count {math.ceil(highest / 2)}, or --top 20 with no threshold."

@@ -3,12 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
+from typing import TypedDict
 
 from mfistream.model.batch import Batch
 from mfistream.model.snapshot import Slides
-from mfistream.windows.time import NEVER, TimeWindow
+from mfistream.model.watermark import NEVER, Watermark
 from mfistream.windows.window import Window
+
+
+class ScheduleState(TypedDict, total=False):
+    """Any schedule takes any other's state, since a later run may have another."""
+
+    origin: int | None  # the first record's time
+    every: str
+    due: int
+    reported: int | None
+    was_empty: bool
+    earliest: int
+    settled: int
 
 
 class Schedule:
@@ -16,8 +28,8 @@ class Schedule:
 
     needs_time = False
 
-    def __init__(self, window: Window) -> None:
-        self.window = window
+    def __init__(self, window: Window, watermark: Watermark) -> None:
+        self.window, self.watermark = window, watermark
 
     def advance(self, batch: Batch) -> Iterator[Slides]:
         """Admit a staged batch, yielding each time that reports are due."""
@@ -25,25 +37,24 @@ class Schedule:
         yield from ()
 
     def pass_over(self, batch: Batch) -> Iterator[Slides]:
-        """The batch has been admitted, and records that gave no transaction have moved time on after it."""
-        if isinstance(self.window, TimeWindow):
-            self.window.reach(batch.watermark_at(-1))
+        """The batch has been admitted, and time moves to the end of its records, kept or not."""
+        self.watermark.reach(max([*batch.times_or(0)[-1:], batch.watermark_at(-1)]))
         yield from ()
 
     def tick(self, moment: int) -> Iterator[Slides]:
         """Time has reached `moment` with no transaction."""
-        if isinstance(self.window, TimeWindow) and self.window.now is not None:
-            self.window.advance(moment)
+        if self.watermark.has_begun:
+            self.watermark.reach(moment)
         yield from ()
 
     def close(self) -> Iterator[Slides]:
         """No more input will come, so yield what was held back for it."""
         yield from ()
 
-    def progress(self) -> dict[str, Any]:
+    def checkpoint(self) -> ScheduleState:
         return {}
 
-    def resume(self, progress: dict[str, Any]) -> None:
+    def restore(self, state: ScheduleState) -> None:
         pass
 
     def patience(self) -> tuple[int, int]:

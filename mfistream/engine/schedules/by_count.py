@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from mfistream.engine.schedules.base import Schedule
 from mfistream.model.batch import Batch
 from mfistream.model.snapshot import Slides
-from mfistream.windows.adaptive import AdaptiveWindow
-from mfistream.windows.time import NEVER
+from mfistream.model.watermark import NEVER, Watermark
 from mfistream.windows.transaction import TransactionWindow
+
+if TYPE_CHECKING:
+    from mfistream.windows.adaptive import AdaptiveWindow
 
 
 class EveryCount(Schedule):
@@ -17,8 +20,8 @@ class EveryCount(Schedule):
 
     window: TransactionWindow
 
-    def __init__(self, window: TransactionWindow, every: int, partial: bool) -> None:
-        super().__init__(window)
+    def __init__(self, window: TransactionWindow, watermark: Watermark, every: int, partial: bool) -> None:
+        super().__init__(window, watermark)
         self._every = every
         self._first = (window.size or every) if not partial else ((window.size or 0) - 1) % every + 1
 
@@ -44,8 +47,8 @@ class EverySlide(Schedule):
 
     window: AdaptiveWindow
 
-    def __init__(self, window: AdaptiveWindow, every: int | None, partial: bool) -> None:
-        super().__init__(window)
+    def __init__(self, window: AdaptiveWindow, watermark: Watermark, every: int | None, partial: bool) -> None:
+        super().__init__(window, watermark)
         self._every, self._partial = every, partial
 
     def advance(self, batch: Batch) -> Iterator[Slides]:

@@ -5,15 +5,15 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
-from typing import Any
 
-from mfistream.engine.schedules.base import Schedule
+from mfistream.engine.schedules.base import Schedule, ScheduleState
 from mfistream.engine.schedules.disorder import Disorder
 from mfistream.kernels.windows.timeline import first_outside
 from mfistream.model.batch import Batch
 from mfistream.model.duration import Duration, as_datetime
 from mfistream.model.snapshot import Slides
-from mfistream.windows.time import NEVER, TimeWindow
+from mfistream.model.watermark import NEVER, Watermark
+from mfistream.windows.time import TimeWindow
 from mfistream.windows.transaction import TransactionWindow
 from mfistream.windows.window import Window
 
@@ -25,7 +25,7 @@ class EveryCountInTime(Schedule):
     window: TimeWindow
 
     def __init__(self, window: TimeWindow, every: int, partial: bool, disorder: Disorder) -> None:
-        super().__init__(window)
+        super().__init__(window, window.watermark)
         self._every, self._partial, self._disorder = every, partial, disorder
         self._origin: int | None = None  # the first transaction's time
 
@@ -42,12 +42,12 @@ class EveryCountInTime(Schedule):
                     self._disorder.reported(window.length.before(end), window.unit.floor(window.now))
                     yield self._now()
 
-    def progress(self) -> dict[str, Any]:
-        return {"origin": self._origin, **self._disorder.progress()}
+    def checkpoint(self) -> ScheduleState:
+        return {"origin": self._origin, **self._disorder.checkpoint()}
 
-    def resume(self, progress: dict[str, Any]) -> None:
-        self._origin = progress.get("origin")
-        self._disorder.resume(progress)
+    def restore(self, state: ScheduleState) -> None:
+        self._origin = state.get("origin")
+        self._disorder.restore(state)
 
     def patience(self) -> tuple[int, int]:
         return self._every - self.window.total % self._every, NEVER
@@ -61,9 +61,9 @@ class _EveryDuration(Schedule, ABC):
 
     needs_time = True
 
-    def __init__(self, window: Window, every: Duration, partial: bool, lateness: int) -> None:
-        super().__init__(window)
-        self._every, self._partial, self._lateness = every, partial, lateness
+    def __init__(self, window: Window, watermark: Watermark, every: Duration, partial: bool) -> None:
+        super().__init__(window, watermark)
+        self._every, self._partial, self._lateness = every, partial, watermark.lateness
         self._origin: int | None = None  # the first transaction's time
         self._due = NEVER
 
@@ -86,17 +86,18 @@ class _EveryDuration(Schedule, ABC):
         yield from self._due_by(moment - self._lateness)
         yield from super().tick(moment)
 
-    def progress(self) -> dict[str, Any]:
+    def checkpoint(self) -> ScheduleState:
         return {"origin": self._origin, "due": self._due, "every": str(self._every)}
 
-    def resume(self, progress: dict[str, Any]) -> None:
+    def restore(self, state: ScheduleState) -> None:
         """The last run may have had another schedule, or none."""
-        if (origin := progress.get("origin", progress["reached"])) is not None:
+        reached = self.watermark.now
+        if (origin := state.get("origin", reached if self.watermark.has_begun else None)) is not None:
             self._start(origin)
-            if progress.get("every") == str(self._every):
-                self._due = progress["due"]
+            if state.get("every") == str(self._every):
+                self._due = state["due"]
             else:
-                self._due = max(self._due, self._every.next_multiple(progress["reached"] - self._lateness))
+                self._due = max(self._due, self._every.next_multiple(reached - self._lateness))
 
     def patience(self) -> tuple[int, int]:
         return (1, NEVER) if self._origin is None else (NEVER, self._due + self._lateness)
@@ -122,8 +123,10 @@ class EveryDurationOfCounts(_EveryDuration):
 
     window: TransactionWindow
 
-    def __init__(self, window: Window, every: Duration, partial: bool, too_old: Callable[[str], None]) -> None:
-        super().__init__(window, every, partial, 0)
+    def __init__(
+        self, window: Window, watermark: Watermark, every: Duration, partial: bool, too_old: Callable[[str], None]
+    ) -> None:
+        super().__init__(window, watermark, every, partial)
         self._too_old = too_old
         self._reported: int | None = None  # the window's total at the last report
 
@@ -132,12 +135,12 @@ class EveryDurationOfCounts(_EveryDuration):
             self._reported = None
         return super().tick(moment)
 
-    def progress(self) -> dict[str, Any]:
-        return {**super().progress(), "reported": self._reported}
+    def checkpoint(self) -> ScheduleState:
+        return {**super().checkpoint(), "reported": self._reported}
 
-    def resume(self, progress: dict[str, Any]) -> None:
-        super().resume(progress)
-        self._reported = progress.get("reported")
+    def restore(self, state: ScheduleState) -> None:
+        super().restore(state)
+        self._reported = state.get("reported")
 
     def _admit(self, batch: Batch, start: int, stop: int, until: int) -> int:
         times, recent = batch.times_or(0), self._every.before(self._every.before(until))
@@ -161,7 +164,7 @@ class EveryDurationOfTime(_EveryDuration):
     window: TimeWindow
 
     def __init__(self, window: TimeWindow, every: Duration, partial: bool, disorder: Disorder) -> None:
-        super().__init__(window, every, partial, window.lateness)
+        super().__init__(window, window.watermark, every, partial)
         self._disorder = disorder
         self._was_empty = False
 
@@ -169,13 +172,13 @@ class EveryDurationOfTime(_EveryDuration):
         if self.window.now is not None:
             yield from self._due_by(self.window.now)
 
-    def progress(self) -> dict[str, Any]:
-        return {**super().progress(), **self._disorder.progress(), "was_empty": self._was_empty}
+    def checkpoint(self) -> ScheduleState:
+        return {**super().checkpoint(), **self._disorder.checkpoint(), "was_empty": self._was_empty}
 
-    def resume(self, progress: dict[str, Any]) -> None:
-        self._disorder.resume(progress)
-        self._was_empty = progress.get("was_empty", False)
-        super().resume(progress)
+    def restore(self, state: ScheduleState) -> None:
+        self._disorder.restore(state)
+        self._was_empty = state.get("was_empty", False)
+        super().restore(state)
         # A report that an earlier run did not hold back for may need transactions that have expired since.
         self._due = max(self._due, self._every.next_multiple(self.window.oldest_end - 1))
 

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from mfistream.engine.schedules.base import ScheduleState
 from mfistream.errors import InputError, MisreadError
 from mfistream.kernels.windows.timeline import first_outside, last_highest
 from mfistream.model.batch import Batch
 from mfistream.model.duration import Duration, as_datetime
-from mfistream.windows.time import NEVER, TimeWindow
+from mfistream.model.watermark import NEVER
+from mfistream.windows.time import TimeWindow
 
 
 class Disorder:
@@ -22,11 +24,11 @@ class Disorder:
     def reported(self, start: int, end: int) -> None:
         self._earliest, self._settled = min(self._earliest, start), max(self._settled, end)
 
-    def progress(self) -> dict[str, int]:
+    def checkpoint(self) -> ScheduleState:
         return {"earliest": self._earliest, "settled": self._settled}
 
-    def resume(self, progress: dict[str, int]) -> None:
-        self.reported(progress.get("earliest", NEVER), progress.get("settled", -NEVER))
+    def restore(self, state: ScheduleState) -> None:
+        self.reported(state.get("earliest", NEVER), state.get("settled", -NEVER))
 
     def admit(self, batch: Batch, start: int, stop: int, until: int, every: Duration | None) -> int:
         """Admit from `start` to `stop`, or up to the first transaction at or after second `until`."""
@@ -37,10 +39,10 @@ class Disorder:
             if place == stop or times[place] >= until:
                 return place
             moment = times[place]
-            window.reach(batch.watermark_at(place))
+            window.watermark.reach(batch.watermark_at(place))
             between_reports = every and moment < window.length.before(every.next_multiple(moment))
             window.late += moment >= self._earliest and not between_reports
-            if window.now is not None and moment < window.length.before(window.now + 1 - window.lateness):
+            if window.now is not None and moment < window.length.before(window.now + 1 - window.watermark.lateness):
                 self._too_old(
                     f"{batch.place_of(place)}: {as_datetime(moment, window.zone).isoformat()} is older than "
                     f"the whole window, which has reached {as_datetime(window.now, window.zone).isoformat()}"

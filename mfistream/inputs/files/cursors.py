@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import zlib
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypedDict
 
 MARK_BYTES = 4096
 _SAMPLE_BYTES = 1024
@@ -51,6 +51,19 @@ class Fingerprint(NamedTuple):
         return head.startswith(self.beginning) and digest(head[: self.length]) == self.head
 
 
+class CursorState(TypedDict):
+    path: str
+    log: str
+    signature: tuple[int, int, int]
+    read_through: bool
+    ignored: bool
+    lost: bool
+    length: int
+    marks: list[str]
+    samples: list[str]
+    reading: Any
+
+
 @dataclass(eq=False)
 class Cursor:
     """Paths are absolute. `log` is the name that the file has, or is a rotation of."""
@@ -62,7 +75,7 @@ class Cursor:
     is_read_through: bool = False
     is_ignored: bool = False  # the file is known, so that it is never read
     is_lost: bool = False  # the file was not found, but may still turn up
-    reading: dict[str, Any] | None = None  # the progress of its reader
+    reading: Any = None  # the state of its reader, which this layer only keeps
 
     @property
     def is_current(self) -> bool:
@@ -71,7 +84,7 @@ class Cursor:
     def has_read_all_of(self, signature: Signature) -> bool:
         return self.is_read_through and signature == self.signature
 
-    def progress(self) -> dict[str, Any]:
+    def checkpoint(self) -> CursorState:
         length, head, tail, *samples = self.fingerprint
         return {
             "path": self.path,
@@ -87,7 +100,7 @@ class Cursor:
         }
 
     @classmethod
-    def resumed(cls, saved: dict[str, Any]) -> Cursor:
+    def restored(cls, saved: CursorState) -> Cursor:
         head, tail = saved["marks"]
         beginning, ending = (sample.encode("latin-1") for sample in saved["samples"])
         fingerprint = Fingerprint(saved["length"], head, tail, beginning, ending)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import codecs
 import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypedDict
 
 from mfistream.kernels.inputs.tokenise import count_lines
 
@@ -26,6 +26,17 @@ class Block(NamedTuple):
 class Fault(NamedTuple):
     line: int
     cause: str
+
+
+class LinesState(TypedDict):
+    """Bytes are kept as the characters of Latin-1."""
+
+    offset: int
+    line: int
+    waiting: str
+    undecoded: tuple[str, int]
+    after_cr: bool
+    discarding: bool
 
 
 class Lines:
@@ -77,23 +88,23 @@ class Lines:
         self.waiting.clear()
         self._after_cr = self._discarding = False
 
-    def progress(self) -> dict[str, Any]:
+    def checkpoint(self) -> LinesState:
         undecoded, mode = self._decoder.getstate() if self._decoder else (b"", 0)
         return {
             "offset": self.offset,
             "line": self.line,
             "waiting": self.waiting.decode("latin-1"),
-            "undecoded": [undecoded.decode("latin-1"), mode],
+            "undecoded": (undecoded.decode("latin-1"), mode),
             "after_cr": self._after_cr,
             "discarding": self._discarding,
         }
 
-    def resume(self, progress: dict[str, Any]) -> None:
-        self.offset, self.line = progress["offset"], progress["line"]
-        self.waiting = bytearray(progress["waiting"], "latin-1")
-        self._after_cr, self._discarding = progress["after_cr"], progress["discarding"]
+    def restore(self, state: LinesState) -> None:
+        self.offset, self.line = state["offset"], state["line"]
+        self.waiting = bytearray(state["waiting"], "latin-1")
+        self._after_cr, self._discarding = state["after_cr"], state["discarding"]
         if self._decoder and self.offset:
-            self._decoder.setstate((progress["undecoded"][0].encode("latin-1"), progress["undecoded"][1]))
+            self._decoder.setstate((state["undecoded"][0].encode("latin-1"), state["undecoded"][1]))
 
     def _encoded_length(self) -> int:
         assert self._decoder

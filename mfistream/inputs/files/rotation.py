@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, TypedDict
 
-from mfistream.inputs.files.cursors import Cursor
+from mfistream.inputs.files.cursors import Cursor, CursorState
 from mfistream.inputs.files.family import Family, Plan
 from mfistream.inputs.files.matching import Pairs, archive_of, match
 from mfistream.inputs.files.names import is_rotation, logs_among
@@ -17,6 +17,11 @@ _MOST_LOST = 200
 _MOST_HOMES = 8
 
 
+class RotationState(TypedDict):
+    cursors: dict[str, CursorState]  # by their places in the order, so that a save holds only those that moved
+    homes: dict[str, list[str]]
+
+
 class Rotation:
     """Holds the cursors, in the order of reading, and the homes in which each log's older files are looked for."""
 
@@ -24,14 +29,18 @@ class Rotation:
         self.cursors: list[Cursor] = []
         self.homes: dict[str, list[str]] = {}
 
-    def progress(self) -> dict[str, Any]:
+    def checkpoint(self) -> RotationState:
         self._forget(cursor for cursor in self.cursors if cursor.is_lost or not os.path.exists(cursor.path))
         in_use = {cursor.log for cursor in self.cursors}.union(list(self.homes)[-_MOST_LOST:])
         homes = {log: homes for log, homes in self.homes.items() if log in in_use}
-        return {"cursors": [cursor.progress() for cursor in self.cursors], "homes": homes}
+        return {
+            "cursors": {str(place): cursor.checkpoint() for place, cursor in enumerate(self.cursors)},
+            "homes": homes,
+        }
 
-    def resume(self, progress: dict[str, Any]) -> None:
-        self.cursors, self.homes = list(map(Cursor.resumed, progress["cursors"])), progress["homes"]
+    def restore(self, state: RotationState) -> None:
+        self.cursors = [Cursor.restored(state["cursors"][str(place)]) for place in range(len(state["cursors"]))]
+        self.homes = state["homes"]
 
     def plan(self, named: list[str]) -> Plan:
         """Decide on the files as they are now. If they move meanwhile, raise `ChangedError` and remember nothing."""

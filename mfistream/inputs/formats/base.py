@@ -71,10 +71,11 @@ class Reader(ABC):
     def check(self) -> None:  # noqa: B027
         """The input is at its end for now: raise if, on what little there was, it is probably misread."""
 
-    def progress(self) -> dict[str, Any]:
+    def checkpoint(self) -> Any:
+        """A record of the reader's own type."""
         return {}
 
-    def resume(self, progress: dict[str, Any]) -> None:  # noqa: B027
+    def restore(self, state: Any) -> None:  # noqa: B027
         pass
 
     def reject(self, line: int, cause: str | InputError) -> None:

@@ -8,7 +8,7 @@ import re
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager, suppress
 from operator import itemgetter, length_hint
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from mfistream.errors import InputError, MisreadError
 from mfistream.inputs.files.lines import MAX_LINE_BYTES, Block
@@ -16,7 +16,7 @@ from mfistream.inputs.formats.base import BadLines, RecordReader
 from mfistream.inputs.formats.columns import Columns
 from mfistream.inputs.formats.layouts import Row
 from mfistream.inputs.formats.lists import names_of_cell
-from mfistream.inputs.formats.opening import Opening
+from mfistream.inputs.formats.opening import Opening, OpeningState
 from mfistream.inputs.shaping.naming import CONTROLS, name_of_cell, trim
 from mfistream.inputs.shaping.questions import DoubtError
 from mfistream.inputs.shaping.records import Getter, Shape
@@ -61,11 +61,11 @@ class CsvReader(RecordReader):
         with self._judging(1):
             self._opening.check()
 
-    def progress(self) -> dict[str, Any]:
-        return self._opening.progress()
+    def checkpoint(self) -> OpeningState:
+        return self._opening.checkpoint()
 
-    def resume(self, progress: dict[str, Any]) -> None:
-        self._opening.resume(progress)
+    def restore(self, state: OpeningState) -> None:
+        self._opening.restore(state)
 
     def getter(self, column: str) -> Getter:
         index = self._columns.index(column)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import TypedDict
 
 from mfistream.inputs.files.lines import Block
 from mfistream.inputs.formats.base import BadLines
@@ -29,6 +29,12 @@ _OTHER_FORMATS = [
     (re.compile(rb"^(?=.*[A-Za-z] +[A-Za-z])(?=.*\S\t+\S)"), "tab-separated, with spaces in its items", "csv"),
     (re.compile(rb'(^|\s)"[^"]* [^"]*"(\s|$)'), "quoted", "csv --separator ' '"),
 ]
+
+
+class FimiState(TypedDict):
+    names: dict[str, str]
+    to_judge: int
+    is_numeric: bool | None
 
 
 class FimiReader(FieldReader):
@@ -69,13 +75,13 @@ class FimiReader(FieldReader):
                 options = f"--input csv --separator {'tab' if self._is_tabbed else repr(' ')} --no-header {grouping}"
                 raise self.misread(1, f"this looks like one item a line, with its id; add {options}{_OR_FIMI}")
 
-    def progress(self) -> dict[str, Any]:
+    def checkpoint(self) -> FimiState:
         names = {key.decode(): name.decode() for key, name in self._names.items()}
         return {"names": names, "to_judge": self._to_judge, "is_numeric": self._is_numeric}
 
-    def resume(self, progress: dict[str, Any]) -> None:
-        self._names = {key.encode(): name.encode() for key, name in progress["names"].items()}
-        self._to_judge, self._is_numeric = progress["to_judge"], progress.get("is_numeric", False)
+    def restore(self, state: FimiState) -> None:
+        self._names = {key.encode(): name.encode() for key, name in state["names"].items()}
+        self._to_judge, self._is_numeric = state["to_judge"], state.get("is_numeric", False)
 
     def _parts(self, text: bytes) -> Iterator[tuple[bytes, bool]]:
         """The text in runs of transactions and of SPMF's remarks, which are its comments and its lines of `@`."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Iterator
 from operator import length_hint
-from typing import Any
+from typing import Any, TypedDict
 
 import msgspec
 
@@ -23,6 +23,10 @@ _RECORDS_TO_SHOW_A_COLUMN = 1000
 _SAMPLED_RECORDS = 200
 _SURROGATES = re.compile(rb"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)", re.IGNORECASE)
 _NOT_FINITE = re.compile(rb'"(?:[^"\\]|\\.)*+"?|(NaN|-?Infinity)')  # not JSON, but Python writes them
+
+
+class JsonState(TypedDict):
+    unseen: list[str]
 
 
 class JsonReader(RecordReader):
@@ -68,11 +72,11 @@ class JsonReader(RecordReader):
         if doubt := self._doubt_lists():
             raise self.misread(1, doubt)
 
-    def progress(self) -> dict[str, Any]:
+    def checkpoint(self) -> JsonState:
         return {"unseen": sorted(self._unseen)}
 
-    def resume(self, progress: dict[str, Any]) -> None:
-        self._unseen.intersection_update(progress["unseen"])
+    def restore(self, state: JsonState) -> None:
+        self._unseen.intersection_update(state["unseen"])
         self._sample = None
 
     def getter(self, column: str) -> Getter:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from typing import Any, NoReturn
+from typing import NoReturn, TypedDict
 
 from mfistream.errors import MisreadError
 from mfistream.inputs.formats import layouts, sniffing
@@ -19,6 +19,13 @@ _MOST_TITLE_LINES = 20
 _MOST_WRONG_HEADERS = 6
 _SAMPLE_LINES = 200
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*')
+
+
+class OpeningState(TypedDict):
+    separator: str | None
+    header: Row | None
+    opened: bool
+    sample: list[str] | None
 
 
 class Opening:
@@ -86,12 +93,12 @@ class Opening:
         if doubt := self._doubt_cells(rows) or self._doubt_lists(rows):
             raise MisreadError(doubt)
 
-    def progress(self) -> dict[str, Any]:
+    def checkpoint(self) -> OpeningState:
         return {"separator": self.separator, "header": self.header, "opened": self.is_over, "sample": self._sample}
 
-    def resume(self, progress: dict[str, Any]) -> None:
-        self.separator, self.header = progress["separator"], progress["header"]
-        self.is_over, self._sample = progress["opened"], progress["sample"]
+    def restore(self, state: OpeningState) -> None:
+        self.separator, self.header = state["separator"], state["header"]
+        self.is_over, self._sample = state["opened"], state["sample"]
 
     def _rows(self) -> list[Row]:
         return [row for row in (cells_of(line, self.separator) for line in self._sample or []) if any(row)]

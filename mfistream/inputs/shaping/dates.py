@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from datetime import date
-from typing import Any
+from typing import TypedDict
 
 from mfistream.errors import MisreadError
 from mfistream.inputs.shaping.naming import shown
@@ -15,6 +15,11 @@ NUMERIC_DATE = re.compile(r"(\d{1,2})([/.-])(\d{1,2})\2(\d{4}|\d\d)\b")
 
 _TELLING_STEPS = 10
 _MOST_OF_A_YEAR = 300
+
+
+class DatesState(TypedDict):
+    day_first: bool | None
+    years: tuple[bool, list[int] | None, list[int], int] | None
 
 
 class DateOrder(Question):
@@ -55,16 +60,16 @@ class DateOrder(Question):
             self._day_first = True
         return year_last
 
-    def progress(self) -> dict[str, Any]:
+    def checkpoint(self) -> DatesState:
         return {
             "day_first": self._day_first,
-            "years": [self._may_start_with_year, self._last, self._travel, self._steps],
+            "years": (self._may_start_with_year, self._last, self._travel, self._steps),
         }
 
-    def resume(self, progress: dict[str, Any]) -> None:
-        self._day_first = progress["day_first"]
-        if "years" in progress:
-            self._may_start_with_year, self._last, self._travel, self._steps = progress["years"]
+    def restore(self, state: DatesState) -> None:
+        self._day_first = state["day_first"]
+        if state["years"]:
+            self._may_start_with_year, self._last, self._travel, self._steps = state["years"]
 
     def _weigh_year_first(self, first: int, second: int, year: str) -> None:
         if not self._may_start_with_year:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypedDict
 
 from mfistream.errors import MisreadError
 from mfistream.inputs.settings import InputSettings
@@ -11,6 +11,7 @@ from mfistream.inputs.shaping.conditions import Condition
 from mfistream.inputs.shaping.naming import plain, shown, trim
 from mfistream.inputs.shaping.questions import Question
 from mfistream.inputs.shaping.records import Getter, Record, Shape
+from mfistream.inputs.shaping.times import TimesState
 
 
 class Blanks(Question):
@@ -49,6 +50,12 @@ class _FirstRow(NamedTuple):
     tested: tuple[str, ...] = ()
 
 
+class FilterState(TypedDict):
+    first_row: tuple[str | None, str, tuple[str, ...]]
+    blanks: list[list[bool]]
+    times: list[TimesState | None]
+
+
 class Filter:
     def __init__(self, settings: InputSettings) -> None:
         self.conditions = [Condition(text, settings) for text in settings.where]
@@ -73,14 +80,21 @@ class Filter:
         if self._is_first:
             self.first_row = self._row_before
 
-    def progress(self) -> dict[str, Any]:
-        return {"first_row": self.first_row, "blanks": [[each.are_kept, each.have_mattered] for each in self.blanks]}
+    def checkpoint(self) -> FilterState:
+        return {
+            "first_row": self.first_row,
+            "blanks": [[each.are_kept, each.have_mattered] for each in self.blanks],
+            "times": [each.times.checkpoint() if each.times else None for each in self.conditions],
+        }
 
-    def resume(self, progress: dict[str, Any]) -> None:
-        self.first_row = self._row_before = _FirstRow(*progress["first_row"])
-        for blanks, (are_kept, have_mattered) in zip(self.blanks, progress["blanks"], strict=True):
+    def restore(self, state: FilterState) -> None:
+        self.first_row = self._row_before = _FirstRow(*state["first_row"])
+        for blanks, (are_kept, have_mattered) in zip(self.blanks, state["blanks"], strict=True):
             if not blanks.is_settled:
                 blanks.are_kept, blanks.have_mattered = are_kept, have_mattered
+        for condition, times in zip(self.conditions, state["times"], strict=True):
+            if condition.times and times:
+                condition.times.restore(times)
 
     def _following_ids(self, records: Iterator[Record], shape: Shape, id_of: Getter) -> Iterator[Record]:
         for record in records:

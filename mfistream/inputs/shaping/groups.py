@@ -4,21 +4,23 @@ from __future__ import annotations
 
 from array import array
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any
 
 from mfistream.errors import InputError
 from mfistream.inputs.shaping.naming import trim
 from mfistream.inputs.shaping.records import Record, Shape
-from mfistream.inputs.shaping.returning import ReturningIds
+from mfistream.inputs.shaping.returning import IdsState, ReturningIds
 from mfistream.inputs.shaping.timing import Timing
 from mfistream.kernels.inputs.collect import NO_MORE, Collector
 from mfistream.kernels.windows.offsets import empty_rows
 from mfistream.kernels.windows.selecting import merge_groups
 from mfistream.kernels.windows.vocabulary import Vocabulary
 from mfistream.model.batch import LONG_AGO, Batch, Names, Transactions
+from mfistream.model.snapshot import Reach
 
-if TYPE_CHECKING:
-    from mfistream.inputs.shaping.shaper import Reach
+
+class GroupsState(IdsState):
+    open: tuple[str | None, list[str], int, int, bool]  # its id, items, time and line, and whether it has a time
+    watermark: int
 
 
 class Groups:
@@ -124,19 +126,23 @@ class Groups:
                 self._ids.remember(key.decode(), merged.times[owner] if merged.times else None)
         yield from merged.without([] if self._keep_empty else empty_rows(merged.transactions.offsets))
 
-    def progress(self) -> dict[str, Any]:
+    def checkpoint(self) -> GroupsState:
         names = [name.decode() for name in self._collector.open_names()]
-        group = [self._key, names, self._moment or 0, self._line, self._moment is not None]
-        return {"open": group, "watermark": self._timing and self._timing.watermark, **self._ids.progress()}
+        group = self._key, names, self._moment or 0, self._line, self._moment is not None
+        return {
+            "open": group,
+            "watermark": self._timing.watermark if self._timing else LONG_AGO,
+            **self._ids.checkpoint(),
+        }
 
-    def resume(self, progress: dict[str, Any]) -> None:
-        self._key, names, moment, self._line, is_timed = progress["open"]
+    def restore(self, state: GroupsState) -> None:
+        self._key, names, moment, self._line, is_timed = state["open"]
         self._moment = moment if is_timed else None
         self._collector.extend(names)
-        self._ids.resume(progress)
+        self._ids.restore(state)
         if self._timing and self.is_open:
             self._timing.saw(moment)
-            self._timing.pass_over(progress.get("watermark", LONG_AGO), unfinished=1)
+            self._timing.pass_over(state["watermark"], unfinished=1)
 
     def _open(self, key: str, moment: int | None, line: Callable[[], int]) -> None:
         if not self.merging:

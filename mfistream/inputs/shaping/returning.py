@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TypedDict
 
 from mfistream.errors import InputError, MisreadError
 from mfistream.inputs.shaping.naming import shown
 from mfistream.kernels.inputs.collect import Collector
-
-if TYPE_CHECKING:
-    from mfistream.inputs.shaping.shaper import Reach
+from mfistream.model.snapshot import Reach
 
 _FEWEST_TO_PRUNE = 1 << 14
 _FIRST_IDS = 1 << 15  # in rows that are sorted by something else, one of the first ids is soon back
 _TELLING_GROUPS = 20
+
+
+class IdsState(TypedDict):
+    seen: dict[str, int]
+    positions: dict[str, int]
 
 
 class ReturningIds:
@@ -65,12 +68,12 @@ class ReturningIds:
         )
         self._has_noticed = True
 
-    def progress(self) -> dict[str, Any]:
+    def checkpoint(self) -> IdsState:
         self._prune()
-        return {"seen": self._seen, "position": self._position}
+        return {"seen": self._seen, "positions": {"": self._position}}
 
-    def resume(self, progress: dict[str, Any]) -> None:
-        self._seen, self._position = progress["seen"], progress["position"]
+    def restore(self, state: IdsState) -> None:
+        self._seen, self._position = state["seen"], state["positions"][""]
 
     def _watch_order(self, names: list[bytes], items: dict[bytes, None]) -> None:
         for name in names:

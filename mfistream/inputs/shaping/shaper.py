@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, TypedDict
 
 from mfistream.errors import InputError
 from mfistream.inputs.settings import InputSettings
@@ -15,18 +15,19 @@ from mfistream.inputs.shaping.records import Getter, Record, Shape
 from mfistream.inputs.shaping.timing import Timing
 from mfistream.kernels.inputs.collect import Collector
 from mfistream.model.batch import Batch
+from mfistream.model.snapshot import Reach
 
 if TYPE_CHECKING:
-    from mfistream.inputs.shaping.filtering import Filter
-    from mfistream.inputs.shaping.groups import Groups
-    from mfistream.inputs.shaping.times import TimeParser
+    from mfistream.inputs.shaping.filtering import Filter, FilterState
+    from mfistream.inputs.shaping.groups import Groups, GroupsState
+    from mfistream.inputs.shaping.times import TimeParser, TimesState
 
 
-class Reach(NamedTuple):
-    """How long an id stays in the window: so many transactions, so many seconds, or with neither for ever."""
-
-    transactions: int | None = None
-    seconds: int | None = None
+class ShaperState(TypedDict):
+    times: TimesState | None
+    groups: GroupsState | None
+    filter: FilterState | None
+    is_headless: bool
 
 
 class Shaper:
@@ -101,27 +102,22 @@ class Shaper:
             transactions = self._collector.take()
             yield self._timing.batch(transactions, source) if self._timing else Batch(transactions, source=source)
 
-    def progress(self) -> dict[str, Any]:
-        conditions = self.filter.conditions if self.settings.where else []
+    def checkpoint(self) -> ShaperState:
         return {
-            "times": self.times.progress() if self.settings.time_column else None,
+            "times": self.times.checkpoint() if self.settings.time_column else None,
+            "groups": self.groups.checkpoint() if self.groups else None,
+            "filter": self.filter.checkpoint() if self.settings.where else None,
             "is_headless": self.first_row.is_data,
-            "groups": self.groups and self.groups.progress(),
-            "filter": self.filter.progress() if conditions else None,
-            "condition_times": [condition.times and condition.times.progress() for condition in conditions],
         }
 
-    def resume(self, progress: dict[str, Any]) -> None:
-        self.first_row.is_data = progress.get("is_headless", False)
-        if progress["times"]:
-            self.times.resume(progress["times"])
-        if self.groups:
-            self.groups.resume(progress["groups"])
-        if progress.get("filter"):
-            self.filter.resume(progress["filter"])
-            for condition, saved in zip(self.filter.conditions, progress["condition_times"], strict=True):
-                if condition.times:
-                    condition.times.resume(saved)
+    def restore(self, state: ShaperState) -> None:
+        self.first_row.is_data = state["is_headless"]
+        if state["times"]:
+            self.times.restore(state["times"])
+        if self.groups and state["groups"]:
+            self.groups.restore(state["groups"])
+        if state["filter"]:
+            self.filter.restore(state["filter"])
 
     def _moments(self, time_of: Getter) -> Callable[[Record], int]:
         parse, rows = self.times.parse, self.filter

@@ -8,14 +8,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from itertools import product
-from typing import Any
+from typing import TypedDict
 
 from mfistream.errors import InputError, MisreadError, SettingError
-from mfistream.inputs.shaping.dates import NUMERIC_DATE, DateOrder
+from mfistream.inputs.shaping.dates import NUMERIC_DATE, DateOrder, DatesState
 from mfistream.inputs.shaping.naming import shown, trim
 from mfistream.kernels.windows.timeline import divide, first_outside
 from mfistream.model.duration import as_datetime, as_moment, time_zone
-from mfistream.windows.time import NEVER, check_moment
+from mfistream.model.watermark import NEVER, check_moment
 
 _NUMBER = re.compile(r"-?\d{1,20}(\.\d+)?(?:[eE]\+?\d{1,2})?")
 _EXCEL_EPOCH = datetime(1899, 12, 30)
@@ -45,6 +45,12 @@ _CLOCKS = ["%H:%M:%S", "%H:%M", "%H:%M:%S.%f", "%I:%M:%S %p", "%I:%M %p", "%I:%M
 _TIMES = ["", *map("".join, product(" T:", _CLOCKS, ("", "%z", " %z")))]
 _C_LIBRARY = ["%b %d %H:%M:%S %Y", "%b %d %H:%M:%S %z %Y"]
 _JITTER = 600  # seconds by which a log may be out of order without the clocks having gone back
+
+
+class TimesState(TypedDict):
+    ticks_a_second: int | None
+    last: int | None
+    dates: DatesState
 
 
 class TimeParser:
@@ -84,12 +90,12 @@ class TimeParser:
         divide(numbers[start:stop], self._ticks_a_second)
         return stop
 
-    def progress(self) -> dict[str, Any]:
-        return {"ticks_a_second": self._ticks_a_second, "last": self._last_moment, **self.dates.progress()}
+    def checkpoint(self) -> TimesState:
+        return {"ticks_a_second": self._ticks_a_second, "last": self._last_moment, "dates": self.dates.checkpoint()}
 
-    def resume(self, progress: dict[str, Any]) -> None:
-        self._ticks_a_second, self._last_moment = progress["ticks_a_second"], progress["last"]
-        self.dates.resume(progress)
+    def restore(self, state: TimesState) -> None:
+        self._ticks_a_second, self._last_moment = state["ticks_a_second"], state["last"]
+        self.dates.restore(state["dates"])
 
     def _read(self, text: str) -> int:
         if not text:

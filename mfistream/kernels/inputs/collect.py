@@ -13,6 +13,8 @@ from mfistream.kernels.buffers import grown, zeros
 from mfistream.model.batch import Batch, Names, Transactions
 from mfistream.model.items import INTEGER_MARK, MAX_ITEM_BYTES
 
+# So many items are gathered before they go to a store together.
+PENDING_ITEMS = 1 << 19
 NAME_WEIGHT = declare(Index, 8)
 LONGEST = declare(Index, MAX_ITEM_BYTES)
 MISSING = ("nan", "<NA>", "NaT")

@@ -67,6 +67,18 @@ def measure(source: Transactions, ranges: Long[::1]) -> tuple[int, int]:
     return size, occurrences
 
 
+def ranges_from(ranges: Long[::1], first: Long) -> memoryview:
+    """The parts of `ranges` from row `first` on."""
+    result = zeros("q", len(ranges))
+    kept: Long[::1] = result
+    used: Index = 0
+    for pair in range(len(ranges) // 2):
+        kept[used] = max(first, ranges[2 * pair])
+        kept[used + 1] = ranges[2 * pair + 1]
+        used += 2 * (kept[used] < kept[used + 1])
+    return result[:used]
+
+
 def ids_counted(counts: Int[::1], least: Long) -> memoryview:
     """The ids whose count is at least `least`."""
     result = zeros("i", len(counts))

@@ -42,16 +42,17 @@ class Timeline:
         for run in range(len(runs) // 3):
             self.extend(runs[3 * run], runs[3 * run + 1], runs[3 * run + 2])
 
-    def runs(self, low: Long) -> memoryview:
-        """The second, first number and size of each run from `low` on."""
+    def runs(self, low: Long, first_row: Long = 0) -> memoryview:
+        """The second, first number and size of each run from second `low` on, less the rows before `first_row`."""
         result = zeros("q", 3 * (self.size - self.head))
         runs: Long[::1] = result
         used: Index = 0
         for run in range(self.head, self.size):
+            start: Long = max(self.starts[run], first_row)
             runs[used] = self.seconds[run]
-            runs[used + 1] = self.numbers[run]
-            runs[used + 2] = self.starts[run + 1] - self.starts[run]
-            used += 3 * (self.seconds[run] >= low)
+            runs[used + 1] = self.numbers[run] + start - self.starts[run]
+            runs[used + 2] = self.starts[run + 1] - start
+            used += 3 * (self.seconds[run] >= low and start < self.starts[run + 1])
         return result[:used]
 
     def mark(self) -> tuple[int, int, int, int, int]:

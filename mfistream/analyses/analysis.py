@@ -1,0 +1,49 @@
+"""What every kind of report is made by."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from typing import ClassVar
+
+from mfistream.analyses.reports import AnyReport, Columns
+from mfistream.mining.query import Query
+from mfistream.mining.records import Records
+from mfistream.model.snapshot import Slides
+
+# Reports that are ready together, and may be flushed together.
+Burst = Sequence[AnyReport]
+
+
+class Analysis(ABC):
+    """One serves all lanes. A report that would be too large is withheld, so that the stream can go on."""
+
+    columns: ClassVar[Columns]
+
+    def __init__(self, query: Query, threads: int, overlap: bool = False) -> None:
+        self.query, self.threads, self.overlap = query, threads, overlap
+        self._baselines: dict[bytes, Records] = {}
+
+    @abstractmethod
+    def submit(self, slides: Slides, first_number: int, wait: bool = False) -> Iterator[Burst]:
+        """Yield the reports that are ready. With `overlap`, some may be left for `drain`, unless it is to `wait`."""
+
+    @property
+    def is_busy(self) -> bool:
+        return False
+
+    def drain(self) -> Iterator[Burst]:
+        yield from ()
+
+    def close(self) -> None:  # noqa: B027
+        """Abandon the reports under way."""
+
+    def baselines(self) -> dict[bytes, Records]:
+        """What each lane's next report is compared with. An analysis that compares nothing hands them on unchanged."""
+        return self._baselines
+
+    def restore(self, baselines: dict[bytes, Records]) -> None:
+        self._baselines = baselines
+
+    def forget(self, lane: bytes) -> None:
+        self._baselines.pop(lane, None)

@@ -1,0 +1,107 @@
+"""One run of `mine`: the job's reports go to their destination, and the run's hooks to signals and the terminal."""
+
+from __future__ import annotations
+
+import os
+from contextlib import ExitStack, closing
+from typing import TYPE_CHECKING, Any
+
+from mfistream.cli.messages import warn_if_uncompiled
+from mfistream.cli.signals import Signals
+from mfistream.cli.status import Status
+from mfistream.cli.terminal.choosing import chosen_writer, display_for
+from mfistream.engine.engine import Engine
+from mfistream.engine.hooks import Hooks
+from mfistream.engine.job import Job
+from mfistream.engine.running import bursts_of
+from mfistream.errors import SettingError
+from mfistream.files import is_special
+from mfistream.inputs.feed import Feed
+from mfistream.inputs.files.sources import STDIN
+from mfistream.mining.workers import CalledOffError
+from mfistream.outputs.destinations import Destination, destination_for
+
+if TYPE_CHECKING:
+    from mfistream.cli.memory import MemoryBound
+
+_OWN_OPTIONS = ("output", "append", "format", "live", "stats", "quiet", "max_memory")
+
+
+class Session(Hooks):
+    _engine: Engine
+    _destination: Destination
+
+    def __init__(self, options: dict[str, Any], signals: Signals) -> None:
+        warn_if_uncompiled()
+        output, append, name, live, stats, quiet, max_memory = map(options.pop, _OWN_OPTIONS)
+        job = self._job = Job.of(*options.pop("files"), **options)
+        self._output, self._append, self._signals = None if output == "-" else output, append, signals
+        self._taken = job.real_paths | ({os.path.realpath(job.state)} if job.state else set())
+        if self._output and not is_special(self._output) and os.path.realpath(self._output) in self._taken:
+            raise SettingError("-o, `state` and the input must be different files, or one would overwrite another")
+        if live and job.files == (STDIN,) and os.isatty(0):
+            raise SettingError("`live` needs a file or a pipe to read")
+        self._display = display_for(live, quiet, stats, shares_terminal=not self._output and os.isatty(1))
+        self._writer = chosen_writer(name, self._output, job.query)
+        signals.before_sudden_exit = self._display.restore_terminal
+        self._memory: MemoryBound | None = None
+        if max_memory is not None:
+            from mfistream.cli import memory
+
+            self._memory = memory.MemoryBound(max_memory)
+            self.most_threads = self._memory.most_threads
+        self.samples_the_window, self.repeats_reports = live, not append
+        self._saved_output: dict[str, str] = {}
+        self._open = ExitStack()
+
+    def run(self) -> Status:
+        with self._open, closing(bursts_of(self._job, self)) as bursts:
+            try:
+                for reports in bursts:
+                    self._display.deliver(reports, self._destination)
+            except CalledOffError:
+                self.warn("stopped in the middle of a report, which is left out")
+            self._display.sum_up()
+        return self._signals.stop or (Status.WITHHELD if self._display.withheld else Status.DONE)
+
+    def start(self, engine: Engine, feed: Feed) -> None:
+        destination = destination_for(self._output, self._append, self._writer, durable=bool(self._job.state))
+        self._engine, self._destination = engine, self._open.enter_context(closing(destination))
+        if self._job.state:
+            engine.skip_numbers_to(destination.join(self._job.state, engine.given, feed.can_be_read_again))
+        self._open.enter_context(closing(self._display)).watch(feed, engine)
+
+    def update(self) -> None:
+        self._display.update()
+
+    def end(self) -> None:
+        self._display.deliver_held(self._destination)
+        self._display.close()
+
+    def advise(self, message: str) -> None:
+        self._display.advise(message)
+
+    def warn(self, message: str) -> None:
+        self._display.warn(message)
+
+    def should_stop(self) -> bool:
+        return self._signals.stop is not None
+
+    def wants_report(self) -> bool:
+        return self._signals.take_report_request()
+
+    def before_final(self) -> None:
+        self._signals.allow_final_report()
+
+    def memory_used(self) -> float:
+        return self._memory.share_used() if self._memory else 0.0
+
+    def leaves_room_for(self, footprint: int) -> bool:
+        return not self._memory or self._memory.leaves_room_for(footprint)
+
+    def before_save(self) -> dict[str, str]:
+        self._destination.before_save(self._engine.given)
+        return {}
+
+    def after_save(self) -> None:
+        self._destination.after_save()

@@ -1,0 +1,52 @@
+"""What the engine knows of each sequence of reports. A job with no keys has one lane."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from mfistream.model.snapshot import Extent
+
+# A window's first and last transactions, its size, and its end in epoch seconds if it has one.
+Cover = list[Any]
+LaneState = Sequence[Any]  # the number of the last report, and its cover
+
+
+def cover_of(extent: Extent) -> Cover:
+    return [extent.first, extent.last, extent.size, extent.end and extent.end.timestamp()]
+
+
+class Lane:
+    """Reports are numbered as they come due, which may be some time before they are `delivered`."""
+
+    __slots__ = ("delivered", "is_inherited", "number", "reported")
+
+    def __init__(self, state: LaneState = (0, None)) -> None:
+        self.number: int = state[0]
+        self.reported: Cover | None = state[1]
+        self.delivered = self.number
+        self.is_inherited = True  # the last report was an earlier run's
+
+    def claim(self, reports: int, last: Extent) -> int:
+        """Return the first of so many numbers."""
+        self.number += reports
+        self.reported, self.is_inherited = cover_of(last), False
+        return self.number - reports + 1
+
+    def wants_final(self, extent: Extent, repeat: bool) -> bool:
+        """A window that an earlier run ended on is reported again, under the same number, if runs are to `repeat`."""
+        cover = cover_of(extent)
+        if not self.is_inherited:
+            return cover != self.reported
+        if self.reported and self.reported[:3] == cover[:3]:
+            self.number -= repeat and self.reported == cover
+            return repeat
+        return True
+
+    def give_up(self) -> None:
+        """The reports that came due after the last one delivered will not be given."""
+        if self.number != self.delivered:
+            self.number, self.reported = self.delivered, None
+
+    def checkpoint(self) -> LaneState:
+        return self.number, self.reported

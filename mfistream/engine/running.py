@@ -1,0 +1,130 @@
+"""The ways in: a job, or a window and any source of transactions. Both are driven by the same `Run`."""
+
+from __future__ import annotations
+
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import ExitStack, closing
+from datetime import timedelta
+from typing import Any
+
+from mfistream.analyses.analysis import Burst
+from mfistream.engine.engine import Engine
+from mfistream.engine.hooks import Hooks
+from mfistream.engine.job import Job
+from mfistream.engine.run import Run
+from mfistream.errors import SettingError
+from mfistream.inputs.events import Events
+from mfistream.inputs.feed import Feed, Files
+from mfistream.inputs.files.sources import is_regular
+from mfistream.inputs.settings import InputSettings
+from mfistream.mining.query import Query
+from mfistream.mining.workers import usable_cores
+from mfistream.model.duration import is_duration
+from mfistream.windows.window import Window
+
+
+def run(job: Job, hooks: Hooks | None = None) -> Iterator[Any]:
+    """The job's reports, each as soon as it is due. They are those that the command would print.
+
+    With a `state`, a save covers only the reports that were taken before the next was asked for. So if the program
+    dies, its next run gives again those that it may not have dealt with.
+    """
+    with closing(bursts_of(job, hooks or Hooks())) as bursts:
+        for burst in bursts:
+            yield from burst
+
+
+def bursts_of(job: Job, hooks: Hooks) -> Generator[Burst, None, None]:
+    feed: Feed | None = None
+    window = job.new_window(lambda: feed.waited if feed else None, hooks.memory_used)
+    is_tracked = bool(job.state or job.follow)
+    is_finite = not is_tracked and _is_finite(job.files, job.input, window, job.every)
+    threads = min(job.threads or usable_cores(), hooks.most_threads or 1 << 30)
+    engine = job.new_engine(window, must_be_sorted=is_finite, threads=threads, overlap=True, notify=hooks.warn)
+    if is_tracked:
+        from mfistream.inputs.tracking import TrackingFeed
+
+        options: dict[str, Any] = {"follow": job.follow, "complete": job.complete, "reach": window.reach}
+        feed = TrackingFeed(job.files, job.input, notify=hooks.advise, warn=hooks.warn, **options)
+    else:
+        feed = _feed(job.files, job.input, window, bool(job.every or hooks.samples_the_window), hooks)
+    with ExitStack() as stack:
+        checkpointer = None
+        if job.state:
+            from mfistream.engine.checkpointer import Checkpointer
+
+            checkpointer = stack.enter_context(closing(Checkpointer(job.state, engine, feed, hooks)))
+        hooks.start(engine, feed)
+        yield from Run(feed, engine, hooks, checkpointer)
+
+
+def reports(
+    transactions: Iterable[Any],
+    window: Window,
+    query: Query,
+    *,
+    every: int | str | timedelta | None = None,
+    timed: bool = False,
+    **options: Any,
+) -> Iterator[Any]:
+    """Slide `window` over any iterable of transactions, and yield each report as soon as it is due.
+
+    A transaction is an iterable of items or, if `timed`, a pair `(time, items)`; otherwise its time is its
+    arrival. What `read` returns will do too. A final report ends the stream. `options` are those of `Job` that
+    concern reports; with `changes=True` they are `ChangeReport`s, and with `query.rules`, `RuleReport`s.
+
+    >>> from mfistream import Query, TransactionWindow
+    >>> for report in reports(["acd", "bce", "abce", "be"], TransactionWindow(3), Query(support=0.6), every=1):
+    ...     print(report.window.first, report.window.last, len(report))
+    1 3 9
+    2 4 7
+    """
+    hooks = Hooks()
+    if isinstance(transactions, Files) and not transactions.is_begun:
+        paths, settings = transactions.paths, transactions.settings
+        options.setdefault("must_be_sorted", _is_finite(paths, settings, window, every))
+        options.setdefault("timezone", settings.timezone)
+        engine = Engine(window, query, every=every, **options)
+        events: Events = _feed(paths, settings, window, bool(every), hooks)
+    else:
+        from mfistream.inputs.iterables import IterableEvents
+
+        engine = Engine(window, query, every=every, **options)
+        moment_of = engine.watermark.moment_of if engine.uses_time else None
+        events = IterableEvents(transactions, timed, moment_of, engine.schedule.patience, window.feed)
+    return _in_step(Run(events, engine, hooks), window)
+
+
+def _in_step(bursts: Run, window: Window) -> Iterator[Any]:
+    """The window stands at each report as it is yielded, although more may have been read and mined."""
+    try:
+        for burst in bursts:
+            for report in burst:
+                if window.staged and report.window.last > window.total:
+                    window.admit(min(window.staged, report.window.last - window.total))
+                total = window.total
+                yield report
+                if window.total != total:
+                    raise RuntimeError("the window was added to while `reports` was sliding it")
+    except GeneratorExit:
+        window.unstage()
+        raise
+    except BaseException:
+        window.settle()  # what the source has given cannot be asked for again
+        raise
+
+
+def _is_finite(paths: Iterable[str], settings: InputSettings, window: Window, every: object) -> bool:
+    is_finite = all(map(is_regular, paths))
+    if is_finite and not settings.time_column and (window.watermark or is_duration(every)):
+        raise SettingError(
+            "a file has no arrival times, so a duration needs `time_column` (1M is a million, 1m a minute)"
+        )
+    return is_finite
+
+
+def _feed(paths: Any, settings: InputSettings, window: Window, is_watched: bool, hooks: Hooks) -> Feed:
+    """Rows of one id may lie anywhere if nobody looks before the end, and their order does not decide the window."""
+    reach = window.reach
+    order_matters = reach.transactions or (reach.seconds and not settings.time_column)
+    return Feed(paths, settings, reach=reach, merge=not (is_watched or order_matters), notify=hooks.advise)

@@ -1,0 +1,68 @@
+"""Transactions from a Python iterable."""
+
+from __future__ import annotations
+
+from array import array
+from collections.abc import Callable, Iterable, Iterator, Sized
+from itertools import chain, islice
+from typing import Any
+
+from mfistream.inputs.events import Events, Mark
+from mfistream.kernels.inputs.collect import PENDING_ITEMS, Collector, name_of_value
+from mfistream.model.batch import Batch
+from mfistream.model.rows import as_rows
+
+
+class IterableEvents(Events):
+    """Batches, none of which holds back a report that is due. What came before an error is handed on first.
+
+    :param moment_of: Given where time matters: it reads a `timed` transaction's time, or the clock for None.
+    :param patience: No report is due before so many more transactions, or one at this second.
+    :param rescue: Takes what has been gathered when Ctrl-C leaves no time for reports.
+    """
+
+    def __init__(
+        self,
+        transactions: Iterable[Any],
+        timed: bool,
+        moment_of: Callable[[Any], int] | None,
+        patience: Callable[[], tuple[int, int]],
+        rescue: Callable[[Batch], None],
+    ) -> None:
+        self._transactions, self._timed = as_rows(transactions), timed
+        self._moment_of, self._patience, self._rescue = moment_of, patience, rescue
+        self._collector, self._times = Collector(name_of_value, True), array("q")
+
+    def __iter__(self) -> Iterator[Batch | Mark]:
+        remaining = iter(self._transactions)
+        first = list(islice(remaining, 1))
+        if first and (first[0] is None or isinstance(first[0], Batch)):
+            yield from (Mark.IDLE if batch is None else batch for batch in chain(first, remaining))
+            return
+        try:
+            yield from self._in_batches(chain(first, remaining))
+        except Exception:
+            yield self._gathered()
+            raise
+        except KeyboardInterrupt:
+            self._rescue(self._gathered())
+            raise
+        yield self._gathered()
+
+    def _in_batches(self, transactions: Iterable[Any]) -> Iterator[Batch]:
+        collector, times, moment_of, timed = self._collector, self._times, self._moment_of, self._timed
+        may_block = not isinstance(self._transactions, Sized)
+        count, until = self._patience()
+        for transaction in transactions:
+            time, items = transaction if timed else (None, transaction)
+            if moment_of:
+                times.append(moment_of(time))
+            held = collector.add(items)
+            if held > PENDING_ITEMS or (may_block and (len(collector) >= count or (times and times[-1] >= until))):
+                yield self._gathered()
+                count, until = self._patience()
+
+    def _gathered(self) -> Batch:
+        times = memoryview(self._times[: len(self._collector)])
+        del self._times[:]
+        return Batch(self._collector.take(), times if self._moment_of else None)
