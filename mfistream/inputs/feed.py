@@ -90,6 +90,8 @@ class Feed(Events):
         self.source, self._chunks, before = source, chunks, self.bytes_read
         for chunk in chunks:
             if chunk is None:
+                if self.shaper.is_past_its_group:
+                    yield from self.close_group()
                 yield Mark.IDLE
             else:
                 self.bytes_read = before + source.position

@@ -15,7 +15,7 @@ from mfistream.inputs.events import Mark
 from mfistream.inputs.feed import Feed
 from mfistream.inputs.files.cursors import Cursor
 from mfistream.inputs.files.family import Plan
-from mfistream.inputs.files.names import logs_among
+from mfistream.inputs.files.names import logs_among, original_of
 from mfistream.inputs.files.rotation import Rotation, RotationState
 from mfistream.inputs.files.sources import PATIENCE, Source, can_be_read_again, is_regular
 from mfistream.inputs.files.survey import ChangedError, File
@@ -53,6 +53,8 @@ class TrackingFeed(Feed):
         super().__init__(paths, settings, **options)
         self._follow, self._complete, self._warn = follow, complete, warn
         self._given = {os.path.abspath(path): path for path in paths}
+        for backup in [path for path in self._given if original_of(path) in self._given]:
+            self.shaper.notify(f"{self._given.pop(backup)} is named as a backup of another input, so it is not read")
         self._rotation = Rotation()
         self._open: Cursor | None = None  # the cursor last read at, where a line or a group may be waiting
         self._reading: Reading | None = None  # its reading; the other cursors keep only their state
@@ -126,7 +128,7 @@ class TrackingFeed(Feed):
                 self._pipes_read.add(path)
                 with closing(Source(path)) as source:
                     yield from self.read(self.new_reading(path), source, source.chunks(), complete=True)
-        if self.shaper.groups and self.shaper.groups.file_has_ended:
+        if self.shaper.groups and (self.shaper.groups.file_has_ended or self.shaper.is_past_its_group):
             yield from self.close_group()
             yield Mark.CHECKPOINT
 

@@ -113,7 +113,7 @@ def test_advised_options(name, text, options, remedies, baskets):
             "--input csv --separator tab --columns b",
             [["b=x"]],
         ),
-        ("a.txt", gzip.compress(by_basket("{items}", " ").encode()), "gzip", "", BASKETS),
+        ("a.txt", gzip.compress(by_basket("{items}", " ").encode(), mtime=0), "gzip", "", BASKETS),
     ],
 )
 def test_advised_commands(name, text, named, options, baskets):

@@ -212,6 +212,27 @@ def numbers_in_order():
         # other people's files, and the next version of a file that is saved whole
         ("n 1 1 >w.log; m w.log; n 8 8 >w-1.log; n 9 9 >w-2024.log; mv w.log w.log.1; n 2 2 >w.log; m w.log", 2),
         ("n 1 1 >log; m log; n 1 2 >log.tmp; m log; mv log.tmp log; m log", 2),
+        ("n 1 90 >log; m log*; cp log log.bak; n 91 91 >>log; m -q log*", 91),
+        # a file that was begun and ended between two runs, in a folder or under a name of its own
+        ("mkdir 01 02 03; n 1 1 >01/a; ln -s 01/a app; m app; n 2 2 >02/a; n 3 3 >03/a; ln -sfn 03/a app; m app", 3),
+        (
+            "n 1 1 >0.log; ln -s 0.log app; m app; mv 0.log 0.log.2024; n 2 2 >0.log; "
+            "n 3 3 >1.log; ln -sf 1.log app; m app",
+            3,
+        ),
+        ("n 1 1 >p-Mon; ln -s p-Mon app; m app; n 2 2 >p-Tue; n 3 3 >p-Wed; ln -sf p-Wed app; m app", 3),
+        (
+            "mkdir 01 02; n 1 1 >a.log; m a.log; mv a.log 01/a-240131-1.log; "
+            "n 2 2 >02/a-240201-1.log; n 3 3 >a.log; m a.log",
+            3,
+        ),
+        # CSV, of which only the header had been read
+        (
+            "mkdir old; echo v >a.csv; m a.csv --header; n 1 2 >>a.csv; cp a.csv old/a.csv.1; "
+            "(echo v; n 3 3) >a.csv; m a.csv --header",
+            3,
+        ),
+        ("(echo v; n 1 1) >a.csv.1; (echo v; n 2 2) >a.csv; m a.csv* --item-column v", 2),
         # out of sight for a run or two
         (
             "n 1 60 >log; m log; n 61 61 >>log; mv log x; :>log; m log 2>/dev/null; m log; "
@@ -236,7 +257,7 @@ def test_a_file_that_was_moved_far_away_is_read_once_it_is_named():
     assert numbers_in_order() == [1, 2, 3, 4]
 
 
-@pytest.mark.parametrize("edit", ["1s/line/typo/", "1s/$/ and more/", "1d", "500d", "1,700d"])
+@pytest.mark.parametrize("edit", ["1s/line/typo/", "1s/$/ and more/", "1d", "500d", "1,700d", "1,890d"])
 def test_a_long_file_that_was_edited_goes_on_after_its_last_line(edit):
     done = shell(f"n 1 900 >log; m log; sed -i '{edit}' log; n 901 902 >>log; m log; m log")
     assert (done.returncode, done.stderr.count("log was edited")) == (0, 1)
@@ -252,6 +273,14 @@ def test_an_edit_that_leaves_the_place_in_doubt_stops_the_run(lines, edit):
     assert (done.returncode, "log was edited" in done.stderr) == (1, True)
     assert shell("cp kept log; m log").stderr == ""
     assert numbers_in_order() == list(range(1, lines + 1))
+
+
+@pytest.mark.parametrize(
+    "steps", ["mv log log.1; :>log; m log; sed -i 1s/1/x/ log.1", "sed -i 1s/1/x/ log; mv log log.1"]
+)
+def test_a_rotated_file_that_was_edited_does_not_count_again(steps):
+    assert "log.1 was edited" in shell(f"n 1 900 >log; m log; {steps}; n 901 901 >log; m log*").stderr
+    assert numbers_in_order() == list(range(1, 902))
 
 
 def test_a_rotated_file_that_repeats_another_stops_the_run():

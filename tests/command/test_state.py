@@ -112,6 +112,11 @@ def test_a_new_schedule_starts_from_the_time_reached(window):
     assert [report["last"] for report in mined(f"{options} --every 10s")] == [30, 40, 50, 52]
 
 
+def test_an_order_ends_when_dropped_rows_of_others_follow():
+    append("id,s,v\n1,bad,a\n2,ok,a\n3,ok,c\n", "log.csv")
+    assert final(f"log.csv --id-column id --item-column v --where s=bad {COUNTS}") == {"a": 1}
+
+
 def test_after_a_bad_line_the_next_run_starts_at_that_line():
     append(b"a\n\xff\nb\n")
     for _ in range(2):

@@ -99,6 +99,14 @@ def test_jsonl_in_any_chunks(rows, ending, places):
             {"input": "csv", "item_column": 1, "where": "2<2024-03-05", "time_format": "%m/%d/%Y"},
             [["b"]],
         ),
+        ('[10-20),[2024-05-01],"[18,25)",(a)\n', {"input": "csv"}, [["(a)", "[10-20)", "[18,25)", "[2024-05-01]"]]),
+        (
+            '"{a,b}"\n"(1, 2)"\n"c(""x"", ""y"")"\nset()\n"(a) b,c (d)"\n',
+            {"input": "csv", "item_column": 1, "item_separator": ","},
+            [["a", "b"], ["1", "2"], ["x", "y"], ["(a) b", "c (d)"]],
+        ),
+        ("tags\n\"['a', 'b']\"\n", {"input": "csv", "columns": "tags"}, [["tags=a", "tags=b"]]),
+        ("name,2023,2024\nb,2,5\nc,2,7\n", {"input": "csv", "columns": "2"}, [["2023=2"], ["2023=2"]]),
         ("a tmp1\ntmp2\n", {"exclude": ["tmp*"]}, [["a"], []]),
         ("Milk MILK Tea\n", {"ignore_case": True, "exclude": ["TEA"]}, [["milk"]]),
         ("1 1 2 5 9\n\n2 2 1 5\n", {"input": "ibm"}, [["5", "9"], ["5"]]),
@@ -196,7 +204,7 @@ def test_a_time_with_two_readings_needs_its_format(text, time_format):
 @pytest.mark.parametrize(
     ("text", "time_format", "expected"),
     [
-        ("2024-05-13 14:30:00 UTC", "%F %T %Z", "2024-05-13 14:30:00"),
+        ("2024-05-13 14:30:00 utc", "%F %T %Z", "2024-05-13 14:30:00"),
         ("2024-05-13 14:30:00 CEST", "%Y-%m-%d %H:%M:%S %Z", "2024-05-13 12:30:00"),
         ("2024-10-27 02:30 CET", "%F %R %Z", "2024-10-27 01:30:00"),
         ("May  3 2024", "%b %e %Y", "2024-05-02 22:00:00"),
@@ -246,6 +254,21 @@ def test_a_column_that_only_first_rows_fill_describes_the_order(rows, where, exp
     text = f"Order,Status,Qty,Item/{rows}".replace("/", "\n")
     for places in ((), range(len(text))):
         assert parse(text, places, merge=merge, where=where, **ORDERS) == expected
+
+
+def test_the_first_row_describes_its_order_wherever_the_others_lie():
+    text = "Order,Status,Item\n1,paid,tea\n2,refunded,tea\n1,,milk\n2,,jam\n"
+    assert (
+        parse(text, where="Status=paid", **ORDERS)
+        == parse(text, where="Status!=refunded", **ORDERS)
+        == [["milk", "tea"]]
+    )
+    with pytest.raises(BadLineError, match="line 3: its id is empty"):
+        parse("Order,Status,Item\n1,paid,tea\n,,milk\n", where="Status=paid", **ORDERS)
+
+
+def test_stray_quotes_do_not_hide_a_tab():
+    assert parse('"Heroes\tb\nc\tpizza 12"\n', input="csv") == [['"Heroes', "b"], ["c", 'pizza 12"']]
 
 
 def test_an_order_has_the_time_of_its_first_row_even_if_that_is_dropped():
@@ -301,6 +324,8 @@ def test_the_hour_that_a_clock_change_repeats():
         ("1,0,1\n0,0,1\n0,1,1\n", {"input": "csv"}, "--one-hot"),
         ("a b\nb c\na c\n", {"input": "csv"}, "--input fimi"),
         ("n,v\n1,a|b\n", {"input": "csv", "item_column": "v"}, "--item-separator"),
+        ("24/05/13 a\n", {"time_column": "1"}, "%y/%m/%d"),
+        ("Age,tea\n34,1\n51,0\n34,1\n", {"input": "csv", "one_hot": True}, "'Age'.*--skip-columns"),
         ("24-05-13 a\n", {"time_column": "1"}, "--time-format"),
         ("a, b\nc;d\ne;f\n", {"input": "csv"}, "--separator"),
         (saved(SALES), {"input": "csv", "item_column": "Product"}, "no column 'Product'.*'Item'"),
@@ -324,6 +349,8 @@ def test_a_probable_misreading_names_the_option(text, settings, advice):
         (b"a", b"x" * 4097, {"input": "csv"}, "4 KiB"),
         (b"a", b'"b', {"input": "csv"}, "never closes"),
         (b"a", b'"b"c', {"input": "csv"}, "quote"),
+        (b"a", b"['a' ... 'z']", {"input": "csv"}, "shortened"),
+        (b"a,1", "b,1.200 €".encode(), {"input": "csv", "item_column": "1", "where": ["2>0"]}, "1.200"),
         (b'["a"]', b'["b"', {"input": "jsonl"}, "JSON"),
         (b'["a"]', b'[["b"]]', {"input": "jsonl"}, "array or an object"),
         (b'["a"]', b"[" * 100_000, {"input": "jsonl"}, "JSON"),

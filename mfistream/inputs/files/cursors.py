@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, TypedDict
 
 MARK_BYTES = 4096
+PREAMBLE_LINES = 10  # that every file of a log may start with
 _SAMPLE_BYTES = 1024
 _DISTINCTIVE_BYTES = 64  # after compression
 
@@ -45,6 +46,11 @@ class Fingerprint(NamedTuple):
     @property
     def is_distinctive(self) -> bool:
         return is_distinctive(self.beginning + self.ending) if self.beginning else self.length >= MARK_BYTES
+
+    @property
+    def is_slight(self) -> bool:
+        """Whether this may be no more than a header, with which the log's next file will begin too."""
+        return not self.is_distinctive or (self.length < MARK_BYTES and self.ending.count(b"\n") <= PREAMBLE_LINES)
 
     def begins(self, head: bytes) -> bool:
         """Whether a file with this head may hold these bytes."""

@@ -4,15 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from mfistream.inputs.files.cursors import MARK_BYTES, Fingerprint, digest, is_distinctive
+from mfistream.inputs.files.cursors import MARK_BYTES, PREAMBLE_LINES, Fingerprint, digest, is_distinctive
 from mfistream.inputs.files.survey import File
 
-_PREAMBLE_LINES = 10  # that every file of a log may start with
+_TELLING_LINES = 5
 _DRIFT = 256  # how far from their old place lines are looked for that could recur by chance
 
 
 def where_it_ends_now(known: Fingerprint, file: File) -> tuple[int, int] | None:
     """The offset and the line just after the last bytes read, if they are in the file exactly once."""
+    last_lines = known.ending.splitlines(keepends=True)[1:]
+    for kept in (last_lines[start:] for start in range(len(last_lines))):  # all but the last few may have been cut off
+        if len(set(kept)) >= _TELLING_LINES and file.head.startswith(text := b"".join(kept)):
+            return len(text), text.count(b"\n") + 1
     if not is_distinctive(known.ending):
         return None
     found = []
@@ -23,16 +27,16 @@ def where_it_ends_now(known: Fingerprint, file: File) -> tuple[int, int] | None:
     return found[0] if len(found) == 1 else None
 
 
-def holds_part_of(known: Fingerprint, file: File) -> bool:
+def holds_part_of(known: Fingerprint, file: File, is_same_path: bool) -> bool:
     """Whether a run of the lines that were read is in the file. The first line is left out, as it may be a header."""
     begins_alike = file.stops_short_of(known) or (known.length > MARK_BYTES and digest(file.head) == known.head)
-    if begins_alike and is_distinctive(b"".join(file.head.splitlines()[_PREAMBLE_LINES:])):
+    if begins_alike and is_distinctive(b"".join(file.head.splitlines()[PREAMBLE_LINES:])):
         return True
     runs = [_halves(known.beginning)[1], *_halves(known.ending)]
     telling = list(filter(is_distinctive, runs))
     start = max(0, known.length - len(known.ending) - _DRIFT)
     nearby = file.read_at(start, known.length + _DRIFT - start).replace(b"\r", b"")
-    if any(run and run in b"\n" + nearby for run in runs):
+    if is_same_path and any(run and run in b"\n" + nearby for run in runs):
         return True
     texts = (text.replace(b"\r", b"") for _, _, text in _stretches(file, overlap=MARK_BYTES))
     return bool(telling) and any(run in text for text in texts for run in telling)

@@ -9,7 +9,7 @@ from mfistream.errors import InputError
 from mfistream.inputs.files.cursors import Cursor, is_distinctive
 from mfistream.inputs.files.edits import holds_part_of, where_it_ends_now
 from mfistream.inputs.files.matching import Pairs
-from mfistream.inputs.files.names import is_rotation, numbers_in, scheme_of
+from mfistream.inputs.files.names import is_rotation, scheme_of
 from mfistream.inputs.files.ordering import oldest_first
 from mfistream.inputs.files.survey import File
 
@@ -69,6 +69,8 @@ class Family:
                 self._ignore(file)
             elif file.head and self._is_copy(file):
                 pairs.pop(file, None)
+            elif file.head and self._is_edit_of_an_older_file(file):
+                self._older.append(file)
             else:
                 self._refuse_if_repeated(file, [*self._older, *unread])
                 unread.append(file)
@@ -84,8 +86,9 @@ class Family:
             return False
         if file.is_temporary and self._current and file.signature.modified > self._current.signature.modified:
             return False
-        schemes = {scheme_of(older.path) for older in self._older if numbers_in(older.path)}
-        if not (is_rotation(file.home, file.path) or scheme_of(file.path) in schemes):
+        schemes = {scheme_of(older.path) for older in self._older}
+        is_alike = "#" in scheme_of(file.path) and scheme_of(file.path) in schemes
+        if not (is_rotation(file.home, file.path) or is_alike or file.path == file.home):
             return False
         return file.home in self._watched or file.signature.modified > self._last_written()
 
@@ -96,7 +99,8 @@ class Family:
         return min(filter(None, times), default=math.inf)
 
     def _ignore(self, file: File) -> None:
-        if (is_rotation(file.home, file.path) or numbers_in(file.path)) and not file.is_temporary and file.head:
+        may_be_rotated = is_rotation(file.home, file.path) or "#" in scheme_of(file.path) or file.path == file.home
+        if may_be_rotated and not file.is_temporary and file.head:
             fingerprint = file.fingerprint(len(file.read_at(0, _IGNORED_BYTES)))
             cursor = Cursor(file.path, self._log, file.signature, fingerprint, is_read_through=True, is_ignored=True)
             self._plan.pairs[file] = cursor
@@ -124,23 +128,34 @@ class Family:
                     )
 
     def _look_for_edits(self, current: File) -> None:
-        pairs = self._plan.pairs
         last = next((cursor for cursor in reversed(self._cursors) if cursor.fingerprint.length), None)
-        if not (last and last.is_current and current.signature.size):
+        if not (last and last.is_current):
             return
-        backup = next((file for file, cursor in pairs.items() if cursor is last), None)
+        backup = next((file for file, cursor in self._plan.pairs.items() if cursor is last), None)
         if backup and backup.holds(last.fingerprint):
             was_rotated = backup.log != self._log or is_rotation(backup.home, backup.path)
             if was_rotated or current.holds(last.fingerprint):
                 return
-        if place := where_it_ends_now(last.fingerprint, current):
-            if backup:
-                del pairs[backup]
-                self._older = [file for file in self._older if file is not backup]
-            pairs[current], self._plan.edited[current], self._goes_on = last, place, True
-        elif holds_part_of(last.fingerprint, current):
-            current.wait_until_settled()
+        self._goes_on = self._is_edit(current, last)
+        if self._goes_on and backup:
+            del self._plan.pairs[backup]
+            self._older = [file for file in self._older if file is not backup]
+
+    def _is_edit_of_an_older_file(self, file: File) -> bool:
+        paired = set(self._plan.pairs.values())
+        strays = [
+            cursor for cursor in self._cursors if cursor.fingerprint.length and not (cursor.is_lost or cursor in paired)
+        ]
+        return any(self._is_edit(file, cursor) for cursor in strays)
+
+    def _is_edit(self, file: File, cursor: Cursor) -> bool:
+        """If so, reading is to go on where the cursor's last lines now are. If they are not there, nothing is read."""
+        if place := where_it_ends_now(cursor.fingerprint, file):
+            self._plan.pairs[file], self._plan.edited[file] = cursor, place
+        elif holds_part_of(cursor.fingerprint, file, is_same_path=cursor.path == file.path):
+            file.wait_until_settled()
             raise InputError(
-                f"{current.path} was edited after it was read, and its lines would count twice. "
+                f"{file.path} was edited after it was read, and its lines would count twice. "
                 "Undo the edit, or remove the state file to count afresh"
             )
+        return place is not None

@@ -86,17 +86,18 @@ def _likeliest(cursor: Cursor, holders: list[File]) -> File:
         if file.signature.inode == cursor.signature.inode and not split_compression(file.path)[1]:
             return file
     current = next((file for file in holders if file.is_current), None)
+    later = [file for file in older if file.signature.modified >= cursor.signature.modified]
     if not current:
-        return older[0]
-    rotated = (file for file in older if is_rotation(file.home, file.path) and not file.is_temporary)
+        return (later or older)[0]
+    rotated = (file for file in later if is_rotation(file.home, file.path) and not file.is_temporary)
     return next((file for file in rotated if not file.is_start_of(current)), current)
 
 
-def archive_of(cursor: Cursor, homes: list[str], has_moved: bool) -> str | None:
+def archive_of(cursor: Cursor, homes: list[str]) -> str | None:
     """A home for the log in a folder nearby, if the cursor's file has gone there, as by logrotate's `olddir`."""
     for folder, name in map(os.path.split, homes):
         parent = os.path.dirname(folder)
-        for other in [*folders_below(folder), *([parent, *folders_below(parent)] if has_moved else [])]:
+        for other in [*folders_below(folder), parent, *folders_below(parent)]:
             home = os.path.join(other, name)
             if home in homes or os.path.lexists(home):  # another log of the same name, with older files of its own
                 continue
@@ -107,7 +108,11 @@ def archive_of(cursor: Cursor, homes: list[str], has_moved: bool) -> str | None:
 
 def _shows_rotation(cursor: Cursor, file: File) -> bool:
     known, later_by = cursor.fingerprint, file.signature.modified - cursor.signature.modified
-    if not known.length:  # the log was empty, so only times can tell
-        return later_by > 0 and is_rotation(file.home, file.path)
+    if known.is_slight:  # so it is times that tell
+        return (
+            later_by >= (not known.length)
+            and is_rotation(file.home, file.path)
+            and (file.holds(known) or file.stops_short_of(known))
+        )
     is_below = file.path.startswith(os.path.join(os.path.dirname(cursor.log), ""))
     return (is_below or later_by > -_COPYING_NANOSECONDS) and (file.holds(known) or file.stops_short_of(known))

@@ -9,6 +9,7 @@ from collections import defaultdict
 from mfistream.compression import split_compression
 
 _BACKUPS = ("~", ".bak", ".orig", ".swp")
+_CALENDAR = "Mon|Tue|Wed|Thu|Fri|Sat|Sun|Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec"
 _STAMP = r"[._-]\d[\d._T:-]*"
 _AFTER_THE_NAME = re.compile(rf"{_STAMP}(\.log)?|[._-]old|\.tmp")
 # `app.1.log` and `app-20240501.log`, but not `app-1.log`, which is as often another program's log.
@@ -46,9 +47,14 @@ def is_rotation(log: str, path: str) -> bool:
     return is_within and bool(_BEFORE_THE_EXTENSION.fullmatch(other[len(stem) : len(other) - len(extension)]))
 
 
+def original_of(path: str) -> str | None:
+    """The file that this one is named as an editor's backup of."""
+    return next((path.removesuffix(ending) for ending in _BACKUPS if path.endswith(ending)), None)
+
+
 def scheme_of(path: str) -> str:
-    """What the files of one rotator have in common: the name without its numbers."""
-    return re.sub(r"\d+", "#", _plain_name(path))
+    """What the files of one rotator have in common: the name without its numbers, days and months."""
+    return re.sub(rf"\d+|(?<![A-Za-z])({_CALENDAR})(?![a-z])", "#", _plain_name(path))
 
 
 def numbers_in(path: str) -> list[int]:

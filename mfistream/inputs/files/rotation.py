@@ -11,7 +11,7 @@ from mfistream.inputs.files.cursors import Cursor, CursorState
 from mfistream.inputs.files.family import Family, Plan
 from mfistream.inputs.files.matching import Pairs, archive_of, match
 from mfistream.inputs.files.names import is_rotation, logs_among
-from mfistream.inputs.files.survey import ChangedError, File, survey, without_twins
+from mfistream.inputs.files.survey import ChangedError, File, in_later_folders, survey, without_twins
 
 _MOST_LOST = 200
 _MOST_HOMES = 8
@@ -69,14 +69,19 @@ class Rotation:
         return homes
 
     def _find_archives(self, homes: dict[str, list[str]], pairs: Pairs) -> bool:
-        paired, found = set(pairs.values()), False
-        for cursor in self.cursors:
-            has_moved = cursor not in paired
-            is_sought = cursor.is_current and not cursor.is_lost and (has_moved or not cursor.fingerprint.length)
-            if is_sought and cursor.log in homes and (home := archive_of(cursor, homes[cursor.log], has_moved)):
-                homes[cursor.log].append(home)
-                found = True
-        return found
+        """Add homes for the logs that may have been rotated. Return whether there are any new ones."""
+        file_of, before = {cursor: file for file, cursor in pairs.items()}, sum(map(len, homes.values()))
+        for cursor in (
+            cursor for cursor in self.cursors if cursor.is_current and not cursor.is_lost and cursor.log in homes
+        ):
+            file, known = file_of.get(cursor), homes[cursor.log]
+            has_changed = not file or file.signature != cursor.signature
+            is_sought = not file or (file.is_current and has_changed and cursor.fingerprint.is_slight)
+            if is_sought and (home := archive_of(cursor, known)):
+                known.append(home)
+            if not (file and file.is_current):
+                known += [home for home in in_later_folders(known[1:]) if home not in known]
+        return sum(map(len, homes.values())) > before
 
     def _adopt(self, plan: Plan, homes: dict[str, list[str]]) -> None:
         self.homes |= homes

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import stat
 import time
 from bisect import bisect_left
@@ -162,6 +163,17 @@ def without_twins(files: list[File]) -> list[File]:
         return plain is not file and plain.head.startswith(file.head)
 
     return [file for file in files if not is_twin(file)]
+
+
+def in_later_folders(homes: list[str]) -> list[str]:
+    """The homes that a rotator which makes a folder for each day or month has made after these."""
+    import glob
+
+    later = []
+    for folder, name in map(os.path.split, homes):
+        pattern = re.sub(r"(?<=/)\d[\d._-]*(?=/|$)", lambda date: re.sub(r"\d", "[0-9]", date[0]), glob.escape(folder))
+        later += [os.path.join(other, name) for other in sorted(glob.glob(pattern)) if other > folder]
+    return list(dict.fromkeys(later))
 
 
 def folders_below(folder: str) -> list[str]:

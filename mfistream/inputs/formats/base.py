@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from importlib import import_module
@@ -112,7 +113,8 @@ class RecordReader(Reader):
 
 
 def format_of(path: str, settings: InputSettings) -> str:
-    extension = splitext(split_compression(path)[0])[1].lower()
+    unrotated = re.sub(r"(?<=[a-zA-Z])[._-]\d[\d._T:-]*$", "", split_compression(path)[0])
+    extension = splitext(unrotated)[1].lower()
     name = settings.input or _BY_EXTENSION.get(extension, "fimi")
     if name not in READERS:
         raise SettingError(f"`input` is one of {', '.join(READERS)}, not {name!r}")

@@ -15,7 +15,7 @@ from mfistream.inputs.files.lines import MAX_LINE_BYTES, Block
 from mfistream.inputs.formats.base import BadLines, RecordReader
 from mfistream.inputs.formats.columns import Columns
 from mfistream.inputs.formats.layouts import Row
-from mfistream.inputs.formats.lists import names_of_cell
+from mfistream.inputs.formats.lists import names_of_attribute, names_of_cell
 from mfistream.inputs.formats.opening import Opening, OpeningState
 from mfistream.inputs.shaping.naming import CONTROLS, name_of_cell, trim
 from mfistream.inputs.shaping.questions import DoubtError
@@ -132,12 +132,17 @@ class CsvReader(RecordReader):
         return row + [""] * (self._width - len(row))
 
     def _shape_of_rows(self) -> Shape:
+        if self._opening.is_header_assumed:
+            self.shaper.notify(
+                f"{self.source}: the first row is taken as a header; say so with --header, or else give --no-header"
+            )
         self._columns = Columns(self._opening.header, self.settings)
         self._width = len(self._opening.header or ())
         for column in filter(None, (self.settings.item_column, *self.settings.columns)):
             if column != "*":
                 self.getter(column)
-        return self.shape(self._columns.items(), name_of_cell if self.settings.item_separator else names_of_cell)
+        name_of = names_of_attribute if self.settings.columns else names_of_cell
+        return self.shape(self._columns.items(), name_of_cell if self.settings.item_separator else name_of)
 
     @contextmanager
     def _judging(self, line: int) -> Iterator[None]:

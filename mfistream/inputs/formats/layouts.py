@@ -137,6 +137,6 @@ def doubt_quantities(name: str, cells: list[str]) -> str | None:
     """Why a one-hot column is probably no item."""
     amounts = [cell for cell in cells if re.fullmatch(r"\d[\d.,]*", cell) and not re.fullmatch(r"[01]([.,]0*)?", cell)]
     is_never_absent = len(cells) >= 3 and all(cell.strip("0.,") for cell in cells[1:])
-    if amounts and (re.fullmatch(_ID_HEADING, name) or (is_never_absent and len(set(cells)) > min(len(cells) - 1, 9))):
-        return f"{shown(name)} looks like ids or prices; leave it out with --skip-columns, or give --skip-columns 0"
+    if amounts and (re.fullmatch(_ID_HEADING, name) or (is_never_absent and 2 * len(amounts) > len(cells))):
+        return f"{shown(name)} looks like ids or amounts; leave it out with --skip-columns, or give --skip-columns 0"
     return None

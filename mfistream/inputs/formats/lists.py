@@ -1,4 +1,4 @@
-"""A basket in one cell, as pandas, NumPy and JSON write a list: `['tea', 'jam']`, `['tea' 'jam']`, `[1, 2]`."""
+"""A basket in one cell, as pandas, NumPy and JSON write a list: `['tea', 'jam']`, `['tea' 'jam']`, `[1 2]`."""
 
 from __future__ import annotations
 
@@ -6,33 +6,63 @@ import json
 import re
 from contextlib import suppress
 
+from mfistream.errors import InputError
 from mfistream.inputs.shaping.naming import name_of_cell, trim
 
-_MEMBER = re.compile(r"""(?:np\.\w+\()?("(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|-?\d++(?:\.\d*+)?+|nan|None|null)\)?""")
-_LIST = re.compile(rf"(?:\[|(?:frozenset\()?\{{|\((?=['\"]))\s*+(?:{_MEMBER.pattern}[,\s]*+)*+[\]}})]*+")
+_TEXT = r"""(?:np\.\w+\()?("(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')\)?"""
+_MEMBER = rf"(?:{_TEXT}|nan|None|null|NA|\.\.\.)"
+_TEXTS = rf"\s*+(?:{_MEMBER}(?:[,\s]++|\Z))*"
+_NUMBERS = r"\s*+-?\d++(?:\.\d*+)?+(?:\s++-?\d++(?:\.\d*+)?+)++\s*+"  # `[1, 2]` may as well be a range
+_BRACKETED = re.compile(r"\[(.*)\]|(?:frozenset\()?\{(.*)\}\)?|(?:c|set|frozenset)?\((.*)\)", re.DOTALL)
+
+
+def _inside(cell: str) -> str | None:
+    found = _BRACKETED.fullmatch(trim(cell)) if cell.endswith(("]", "}", ")")) else None
+    return found[found.lastindex or 0] if found else None
 
 
 def members_of(cell: str) -> list[str] | None:
-    """None if the cell is no such list."""
-    if not cell.endswith(("]", "}", ")")) or not _LIST.fullmatch(cell):
+    """None if the cell is not plainly a list."""
+    if (inside := _inside(cell)) is None:
         return None
-    return [_unquoted(member) for member in _MEMBER.findall(cell) if member not in ("nan", "None", "null")]
+    if not re.fullmatch(_TEXTS, inside):
+        return inside.split() if cell.endswith("]") and re.fullmatch(_NUMBERS, inside) else None
+    return [
+        _unquoted(member[1]) if member[1] else member[0]
+        for member in re.finditer(_MEMBER, inside)
+        if member[1] or member[0] == "..."
+    ]
 
 
 def names_of_cell(cell: str) -> bytes | list[bytes]:
-    members = members_of(trim(cell)) if cell.endswith(("]", "}", ")")) else None
-    return name_of_cell(cell) if members is None else list(map(name_of_cell, members))
+    members = members_of(cell)
+    return name_of_cell(cell) if members is None else list(map(name_of_cell, _whole(members)))
+
+
+def names_of_attribute(attribute: str) -> bytes | list[bytes]:
+    """Of `column=value`."""
+    column, _, cell = attribute.partition("=")
+    members = members_of(cell)
+    return (
+        name_of_cell(attribute) if members is None else [name_of_cell(f"{column}={each}") for each in _whole(members)]
+    )
 
 
 def split_cell(cell: str, between: str) -> list[str]:
     if (members := members_of(cell)) is not None:
-        return members
-    return (cell[1:-1] if cell.startswith("[") and cell.endswith("]") else cell).split(between)
+        return _whole(members)
+    inside = _inside(cell)
+    is_one_list = inside is not None and (cell.endswith("]") or not re.search(r"[(){}]", inside))
+    return (inside if inside is not None and is_one_list else cell).split(between)
+
+
+def _whole(members: list[str]) -> list[str]:
+    if "..." in members[1:-1]:
+        raise InputError("its list was shortened with dots when it was written; save the array's tolist()")
+    return members
 
 
 def _unquoted(member: str) -> str:
-    if member[0] not in "\"'":
-        return member
     if "\\" in member:
         import ast
 

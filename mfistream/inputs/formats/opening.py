@@ -43,6 +43,7 @@ class Opening:
         self.separator = settings.separator
         self.header: Row | None = None
         self.is_over = False
+        self.is_header_assumed = False
         self._titles: list[Row] = []
         self._sample: list[str] | None = []  # None once it is full and has been judged
         self._sampled_to = 0
@@ -145,6 +146,9 @@ class Opening:
             if self._is_header(cells := cells_of(line, separator)):
                 self.separator = separator if len(cells) > 1 else self.separator
                 self.header, self.is_over = cells, True
+                self.is_header_assumed = (
+                    bool(self._first_row) and "*" not in self._settings.columns and not sniffing.is_heading(cells)
+                )
                 return
         self._titles.append(cells_of(line, likeliest))
         wide = sum(len(filled(row)) > 1 for row in self._titles)

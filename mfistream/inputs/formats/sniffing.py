@@ -27,7 +27,12 @@ _TITLE = re.compile(
 
 def _unquoted(lines: list[str]) -> list[str]:
     """The lines with a placeholder for each quoted cell."""
-    text = _QUOTED.sub(lambda cell: "x" + "\nx" * cell[0].count("\n"), "".join(lines))
+
+    def placeholder(cell: re.Match[str]) -> str:
+        is_stray = "\t" in cell[0] and "\n" in cell[0]  # as in TSV that quotes nothing
+        return cell[0] if is_stray else "x" + "\nx" * cell[0].count("\n")
+
+    text = _QUOTED.sub(placeholder, "".join(lines))
     return [line.strip(" \t") for line in text.split("\n")]
 
 
@@ -96,6 +101,7 @@ def is_data(first: Row, rows: list[Row]) -> bool:
     rows = [row for row in rows if row != first] or rows
     for index, cell in enumerate(first):
         column = filled([row[index] for row in rows if index < len(row)])
-        if column and (cell in column or all(map(_NUMBER_OR_DATE.fullmatch, [cell, *column]))):
+        is_as_long = len(cell) <= max(map(len, column), default=0)  # unlike a year that heads small numbers
+        if cell in column or (is_as_long and column and all(map(_NUMBER_OR_DATE.fullmatch, [cell, *column]))):
             return True
     return False

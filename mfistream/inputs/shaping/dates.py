@@ -52,7 +52,9 @@ class DateOrder(Question):
         if self.is_being_scouted:
             return year_last
         leaps = self._may_start_with_year and self._travel[0] > 10 * self._travel[1] + _MOST_OF_A_YEAR
-        if leaps or (between == "-" and len(written[0]) == len("24-05-13")):
+        # One date cannot show which end steps. It is in doubt if it would be more recent with its year first.
+        is_alone = self._may_start_with_year and not self._steps and first > int(year)
+        if leaps or is_alone or (between == "-" and len(written[0]) == len("24-05-13")):
             raise _two_readings(written, "may start or end with its year", between.join(["%y", "%m", "%d"]), year_last)
         if is_open and between != ".":
             raise _two_readings(written, "reads both day-first and month-first", day_first, month_first)

@@ -44,6 +44,9 @@ class Blanks(Question):
         return first
 
 
+_RECENT_IDS = 256
+
+
 class _FirstRow(NamedTuple):
     id: str | None = None
     time: str = ""
@@ -57,7 +60,12 @@ class FilterState(TypedDict):
 
 
 class Filter:
-    def __init__(self, settings: InputSettings) -> None:
+    """While `merging`, the rows of an id may lie anywhere, so the first row of every id is remembered."""
+
+    def __init__(self, settings: InputSettings, merging: bool) -> None:
+        self._merging = merging
+        self.first_rows: dict[str, _FirstRow] = {}
+        self.is_interleaved = False  # an id has come back after another
         self.conditions = [Condition(text, settings) for text in settings.where]
         self.blanks = [Blanks(condition, settings) for condition in self.conditions]
         self.first_row = self._row_before = _FirstRow()
@@ -68,7 +76,7 @@ class Filter:
     ) -> Iterator[Record]:
         """`drop` is told of each record that fails or, among the rows of one id, of the first."""
         getters = shape.tested
-        if shape.id and getters and (shape.time or not all(blanks.are_kept for blanks in self.blanks)):
+        if shape.id and getters:
             records = self._following_ids(records, shape, shape.id)
             getters = [self._filling(get, index) for index, get in enumerate(getters)]
         for get, condition in zip(getters, self.conditions, strict=True):
@@ -78,6 +86,7 @@ class Filter:
     def step_back(self) -> None:
         """The latest record was not taken, and may come again."""
         if self._is_first:
+            self.first_rows.pop(self.first_row.id or "", None)
             self.first_row = self._row_before
 
     def checkpoint(self) -> FilterState:
@@ -98,13 +107,27 @@ class Filter:
 
     def _following_ids(self, records: Iterator[Record], shape: Shape, id_of: Getter) -> Iterator[Record]:
         for record in records:
-            cell, known = id_of(record), self.first_row.id
-            self._is_first = cell != known and trim(cell) != known
-            if self._is_first:
-                time, tested = shape.time(record) if shape.time else "", tuple([get(record) for get in shape.tested])
-                self._row_before, self.first_row = self.first_row, _FirstRow(trim(cell), time, tested)
+            cell = id_of(record)
+            self._is_first = cell != self.first_row.id and self._turn_to(trim(cell), record, shape)
             yield record
         self._row_before = self.first_row
+
+    def _turn_to(self, key: str, record: Record, shape: Shape) -> bool:
+        """Return whether this is the first row of its id."""
+        tested = tuple([get(record) for get in shape.tested])
+        has_no_id = self.first_row.id and not (key.strip("\0") or any(tested))  # if it passes, it is refused later
+        if key == self.first_row.id or has_no_id:
+            return False
+        if key in self.first_rows:
+            self.is_interleaved = True
+            if self._merging:
+                self.first_row = self.first_rows[key]
+                return False
+        elif not self._merging and len(self.first_rows) >= _RECENT_IDS:
+            self.first_rows.clear()
+        self._row_before = self.first_row
+        self.first_row = self.first_rows[key] = _FirstRow(key, shape.time(record) if shape.time else "", tested)
+        return True
 
     def _filling(self, get: Getter, index: int) -> Getter:
         blanks = self.blanks[index]

@@ -42,7 +42,7 @@ class Groups:
         self._reach, self.merging, self._keep_empty, self._timing = reach, merging, keep_empty, timing
         self._ids = ReturningIds(reach, notify, clock)
         self._collector = Collector(str.encode, True)
-        self._key: str | None = None  # of the open group
+        self.open_id: str | None = None  # of the open group
         self._moment: int | None = None  # the open group's time
         self._line = 0
         self._held = Vocabulary()  # while merging: the ids, which number the `_owners` of the runs of rows
@@ -52,7 +52,7 @@ class Groups:
 
     @property
     def is_open(self) -> bool:
-        return self._key is not None
+        return self.open_id is not None
 
     def take(
         self,
@@ -68,7 +68,7 @@ class Groups:
         record = next(records, NO_MORE)
         while record is not NO_MORE:
             cell = id_of(record)
-            if (key := trim(cell)) != self._key:
+            if (key := trim(cell)) != self.open_id:
                 if not key.strip("\0"):
                     raise InputError("its id is empty")
                 self._open(key, moment_of(record) if moment_of else None, line)
@@ -85,7 +85,7 @@ class Groups:
 
     def close(self) -> None:
         """The open group is complete."""
-        key, self._key, size = self._key, None, self._collector.open_size
+        key, self.open_id, size = self.open_id, None, self._collector.open_size
         if key is None:
             return
         is_kept = self.merging or size or self._keep_empty
@@ -128,7 +128,7 @@ class Groups:
 
     def checkpoint(self) -> GroupsState:
         names = [name.decode() for name in self._collector.open_names()]
-        group = self._key, names, self._moment or 0, self._line, self._moment is not None
+        group = self.open_id, names, self._moment or 0, self._line, self._moment is not None
         return {
             "open": group,
             "watermark": self._timing.watermark if self._timing else LONG_AGO,
@@ -136,7 +136,7 @@ class Groups:
         }
 
     def restore(self, state: GroupsState) -> None:
-        self._key, names, moment, self._line, is_timed = state["open"]
+        self.open_id, names, moment, self._line, is_timed = state["open"]
         self._moment = moment if is_timed else None
         self._collector.extend(names)
         self._ids.restore(state)
@@ -148,7 +148,7 @@ class Groups:
         if not self.merging:
             self._ids.check(key, moment, self._moment, self.is_open)
         self.close()
-        self._key, self._moment = key, moment
+        self.open_id, self._moment = key, moment
         if self._timing and moment is not None:
             self._timing.saw(moment)
             self._line = line()

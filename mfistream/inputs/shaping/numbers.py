@@ -38,4 +38,6 @@ def as_amount(text: str) -> Decimal | None:
     if _THOUSANDS_BY_COMMA.fullmatch(text):
         text = text.replace(",", "")
     bare = _CURRENCY.sub("", text, count=1)
+    if bare != text and not re.search("[$£%]", text) and re.fullmatch(r"[-+]?[1-9]\d{0,2}\.\d{3}", bare):
+        return None  # 1.200 € is twelve hundred to most who write it
     return as_number(bare) if not re.search(rf"\d{_CURRENCY.pattern}\d", text) else None

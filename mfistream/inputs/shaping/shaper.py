@@ -66,11 +66,19 @@ class Shaper:
     def filter(self) -> Filter:
         from mfistream.inputs.shaping.filtering import Filter
 
-        return Filter(self.settings)
+        return Filter(self.settings, merging=bool(self.groups and self.groups.merging))
+
+    @property
+    def is_past_its_group(self) -> bool:
+        """Whether only dropped rows of other ids have come since the open group's, in input that does not mix ids."""
+        if not (self.groups and self.groups.is_open and self.settings.where) or self.groups.merging:
+            return False
+        return self.filter.first_row.id not in (None, self.groups.open_id) and not self.filter.is_interleaved
 
     def scout(self) -> Shaper:
         """A shaper that goes on from here, whose batches are of no use but whose evidence is this one's."""
-        scout = Shaper(self.settings, Reach(transactions=1), False, lambda _: None, self._clock)
+        scout = Shaper(self.settings, Reach(), bool(self.groups and self.groups.merging), lambda _: None, self._clock)
+        scout.filter.first_rows = dict(self.filter.first_rows)
         scout.times.dates, scout.first_row, scout.groups = self.times.dates, self.first_row, None
         scout.filter.first_row, scout.filter.blanks = self.filter.first_row, self.filter.blanks
         for theirs, ours in zip(scout.filter.conditions, self.filter.conditions, strict=True):

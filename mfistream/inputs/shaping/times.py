@@ -35,7 +35,7 @@ _SHORTHANDS = {
 _DATE_PATTERN = re.compile(r"%[dmyY]([/.-])%[dm]\1%[dyY]")
 _DOTTED_CLOCK = re.compile(r"(?<=[ T])(\d\d?)\.(\d\d)(?:\.(\d\d))?(?![\d/])")
 _LEAP_SECOND = re.compile(r"(?<=\d\d:\d\d):60(?!\d)")
-_ZONE_NAME = re.compile(r"(?<![A-Za-z])([A-Z]{3,5}|Z)(?![A-Za-z])")
+_ZONE_NAME = re.compile(r"(?<![A-Za-z])([A-Z]{3,5}|Z|(?i:utc|gmt))(?![A-Za-z])")
 _WEEKDAY = re.compile(r"^(Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? +", re.IGNORECASE)
 _ORDINAL = re.compile(r"(?<=\d)(st|nd|rd|th)\b|(?<=\bSep)t\b|(?<=\b[A-Za-z]{3})\.", re.IGNORECASE)
 _UNIVERSAL = re.compile(r" ?(UTC|GMT)(?=$| \d{4}$)", re.IGNORECASE)
@@ -157,7 +157,7 @@ class TimeParser:
         for name in reversed(_ZONE_NAME.findall(text)):
             with suppress(ValueError):
                 time = self._from_pattern(text, pattern.replace("%Z", name))
-                if name in ("UTC", "GMT", "Z"):
+                if name.upper() in ("UTC", "GMT", "Z"):
                     return time.replace(tzinfo=UTC)
                 for fold in (0, 1):
                     if (placed := time.replace(tzinfo=self._zone, fold=fold)).tzname() == name:
