@@ -7,11 +7,13 @@ from typing import Any
 
 from mfistream.checkpoint import file
 from mfistream.windows.adaptive import AdaptiveWindow
+from mfistream.windows.keyed import KeyedTimeWindow, KeyedTransactionWindow
 from mfistream.windows.time import TimeWindow
 from mfistream.windows.transaction import TransactionWindow
 from mfistream.windows.window import Window
 
 _WINDOWS: dict[str, type[Window]] = {kind.kind: kind for kind in (TransactionWindow, TimeWindow, AdaptiveWindow)}
+_KEYED: dict[str, type[Window]] = {kind.kind: kind for kind in (KeyedTransactionWindow, KeyedTimeWindow)}
 
 
 def load(path: str | os.PathLike[str]) -> Any:
@@ -26,4 +28,5 @@ def window_from_bytes(content: bytes) -> Window:
 
 def window_in(contents: file.Contents) -> Window:
     with file.trusting(contents.name):
-        return _WINDOWS[contents.tree["window"]["kind"]].saved_in(contents)
+        state = contents.tree["window"]
+        return (_KEYED if state.get("by") else _WINDOWS)[state["kind"]].saved_in(contents)

@@ -131,7 +131,14 @@ cuts = st.lists(st.integers(0, 10_000), max_size=12)
 @st.composite
 def queries(draw, top=True):
     threshold = st.sampled_from(
-        [{"min_count": 1}, {"min_count": 2}, {"min_count": 3}, {"support": 0.1}, {"support": 0.28}, {"support": 0.5}]
+        [
+            {"min_count": 1},
+            {"min_count": 2},
+            {"min_count": 3},
+            {"support": 0.1},
+            {"support": 0.28},
+            {"support": 0.5, "min_count": 2},
+        ]
     )
     query = dict(draw(threshold), target=draw(st.sampled_from(["all", "closed", "maximal"])))
     if draw(st.booleans()):

@@ -26,7 +26,7 @@ def counts(transactions):
 def threshold(size, support=None, min_count=None):
     if support is None:
         return min_count or 1
-    return next(count for count in range(1, size + 2) if count >= Fraction(str(support)) * size)
+    return max(min_count or 1, next(count for count in range(size + 2) if count >= Fraction(str(support)) * size))
 
 
 def itemsets(

@@ -20,6 +20,7 @@ from mfistream.mining.top import keep_top
 from mfistream.mining.workers import Workers
 from mfistream.model.batch import Transactions
 from mfistream.model.items import Item, decode_item
+from mfistream.model.keys import described
 from mfistream.model.quantities import Share, percent, require_whole
 from mfistream.model.snapshot import Extent
 
@@ -79,10 +80,13 @@ class AnyReport:
 
     def __repr__(self) -> str:
         rows = "withheld" if self.withheld else f"{len(self):,} rows"
-        first, last, *_ = self.window
-        return (
-            f"<{type(self).__name__} {self.number}: {rows}, transactions {first} to {last}, min_count {self.min_count}>"
-        )
+        name = f"{type(self).__name__} {self.number}" + (f" of {described(self.key)}" if self.key else "")
+        return f"<{name}: {rows}, transactions {self.window.first} to {self.window.last}, min_count {self.min_count}>"
+
+    @property
+    def key(self) -> dict[str, str] | None:
+        """With `by`, the value of each of its columns."""
+        return self.window.key
 
     def leading(self, rows: int, keep_order: bool) -> list[dict[str, Any]]:
         """The first rows, or else the most frequent, each by its columns' names."""

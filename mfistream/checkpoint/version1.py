@@ -36,7 +36,7 @@ def _run(run: Tree, window: Tree) -> Tree:
     stream, feed = run["stream"], run["feed"]
     newest = _NO_TIME if stream["newest_time"] is None else stream["newest_time"]
     watermark = window.get("watermark", {"now": newest, "lateness": 0}) | {"by_arrival": stream["by_arrival"]}
-    lanes = {"": [stream["number"], stream["reported"]]}
+    lanes = {"": [stream["number"], stream["reported"], None]}
     files = {
         "cursors": {str(number): _cursor(place) for number, place in enumerate(feed["places"])},
         # No home counts as watched: version 1 did not know every name that rotators give, so it passed over some files.

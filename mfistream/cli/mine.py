@@ -8,14 +8,10 @@ from typing import Any
 import click
 
 from mfistream.cli.params import COUNT, ITEM, NAMES, PATH, SIZE, Command, option, section
+from mfistream.cli.shared import form, limit, results, threshold
 from mfistream.cli.signals import Signals
 
-_THRESHOLD = section(
-    "Threshold (give one)",
-    option("--support", metavar="SHARE", help="The least share of the window: 0.001 or 0.1%."),
-    option("--min-count", type=COUNT, help="The least number of transactions."),
-    option("--top", type=COUNT, metavar="K", help="The K most frequent. It needs no threshold, but may have one."),
-)
+_CHANGES = option("--changes", is_flag=True, help="Only what entered (+) or left (-) since the last report.")
 _WINDOW = section(
     "Window and schedule",
     option(
@@ -28,35 +24,13 @@ _WINDOW = section(
         metavar="N|DURATION",
         help="Report when the window fills, then this often. SIGUSR1 and the end of input also report.",
     ),
+    option("--by", type=NAMES, default=(), metavar="A[,B]", help="A window for each value of these columns."),
     option("--partial", is_flag=True, help="Also report while the window fills."),
     option("--unit", metavar="DURATION", help="The step in which a time window slides.  [1s]"),
     option(
         "--lateness", metavar="DURATION", help="Hold each report this long, for transactions that come out of order."
     ),
     option("--idle", metavar="DURATION", help="After this much silence, let the input's time follow the clock."),
-)
-_RESULTS = section(
-    "What to mine",
-    option(
-        "--target",
-        type=click.Choice(["all", "closed", "maximal"]),
-        default="all",
-        help="Closed: no superset is as frequent. Maximal: no superset is frequent.  [all]",
-    ),
-    option("--min-size", type=COUNT, default=1, help="The fewest items in an itemset."),
-    option("--max-size", type=COUNT, help="The most items in an itemset."),
-    option("--with", "containing", type=ITEM, multiple=True, help="Only itemsets that hold this item. Repeatable."),
-    option("--changes", is_flag=True, help="Only what entered (+) or left (-) since the last report."),
-    option("--rules", is_flag=True, help="Association rules. With a threshold, --top keeps those of highest lift."),
-    option("--min-confidence", metavar="SHARE", help="For rules.  [0.5]"),
-    option("--min-lift", metavar="LIFT", help="For rules."),
-    option("--consequent", type=ITEM, multiple=True, help="Only rules whose consequent holds this item. Repeatable."),
-    option(
-        "--algorithm",
-        type=click.Choice(["search", "levelwise"]),
-        default="search",
-        help="levelwise is the paper's own method: the same itemsets, slowly.  [search]",
-    ),
 )
 _INPUT = section(
     "Input",
@@ -113,14 +87,15 @@ _RECORDS = section(
 )
 _OUTPUT = section(
     "Output",
-    option("-o", "--output", type=PATH, metavar="FILE", help="Holds the latest report; 'out/{report}.csv' keeps each."),
-    option("--append", is_flag=True, help="Add every report to that file."),
     option(
-        "--format",
-        type=click.Choice(["table", "fimi", "jsonl", "csv", "spmf"]),
-        help="[table on a terminal, by extension with -o, else fimi]",
+        "-o",
+        "--output",
+        type=PATH,
+        metavar="FILE",
+        help="Holds the latest report; {report} or {key} in the name gives each its own.",
     ),
-    option("--sort", type=click.Choice(["count", "size", "items"]), help="[the search's own order]"),
+    option("--append", is_flag=True, help="Add every report to that file."),
+    *form(),
     option("--live", is_flag=True, help="Show a dashboard, redrawn in place."),
     option("--stats", is_flag=True, help="End with a summary on stderr."),
     option("-q", "--quiet", is_flag=True, help="Show no progress or advice; errors and losses are still told."),
@@ -137,12 +112,7 @@ _UNATTENDED = section(
     option(
         "--complete", is_flag=True, help="With --state, count a last line that has no newline, or a last group, now."
     ),
-    option(
-        "--max-itemsets",
-        type=COUNT,
-        default=20_000_000,
-        help="Withhold a report that is larger, or as costly, and exit with 3; 0 lifts it.  [20M]",
-    ),
+    limit(),
     option("--max-memory", type=SIZE, help="A bound on the process, such as 500M."),
     option("--threads", type=click.IntRange(1, 256), metavar="N", help="[the usable cores]"),
     option("--adaptive", is_flag=True, help="RA-FIG: let the window's size follow load and memory."),
@@ -157,12 +127,13 @@ _UNATTENDED = section(
     cls=Command,
     params=[
         click.Argument(["files"], nargs=-1, type=PATH),
-        *(*_THRESHOLD, *_WINDOW, *_RESULTS, *_INPUT, *_RECORDS, *_OUTPUT, *_UNATTENDED),
+        *(*threshold(), *_WINDOW, *results(_CHANGES), *_INPUT, *_RECORDS, *_OUTPUT, *_UNATTENDED),
     ],
     epilog="""\b
 Examples:
   mfistream mine baskets.csv --top 20 --min-size 2
   mfistream mine sales.csv --id-column Invoice --item-column Product --support 2% --rules
+  mfistream mine sales.csv --id-column Invoice --item-column Product --by Store --top 5
   mfistream gen | mfistream mine --window 20K --support 0.1% --every 1000
   tail -F events.jsonl | mfistream mine --input jsonl --columns status,host,route \\
       --time-column ts --window 15m --every 1m --support 2% --target closed --changes

@@ -19,7 +19,8 @@ from mfistream.files import is_special
 from mfistream.inputs.feed import Feed
 from mfistream.inputs.files.sources import STDIN
 from mfistream.mining.workers import CalledOffError
-from mfistream.outputs.destinations import Destination, destination_for
+from mfistream.outputs.catalogue import destination_for
+from mfistream.outputs.destinations import Destination
 
 if TYPE_CHECKING:
     from mfistream.cli.memory import MemoryBound
@@ -65,13 +66,17 @@ class Session(Hooks):
         return self._signals.stop or (Status.WITHHELD if self._display.withheld else Status.DONE)
 
     def start(self, engine: Engine, feed: Feed) -> None:
-        destination = destination_for(self._output, self._append, self._writer, durable=bool(self._job.state))
+        is_durable, is_keyed = bool(self._job.state), bool(engine.window.by)
+        destination = destination_for(self._output, self._append, self._writer, is_durable, is_keyed, self._taken)
+        destination.restore(self._saved_output)
         self._engine, self._destination = engine, self._open.enter_context(closing(destination))
+        self._open.callback(destination.flush)
         if self._job.state:
             engine.skip_numbers_to(destination.join(self._job.state, engine.given, feed.can_be_read_again))
         self._open.enter_context(closing(self._display)).watch(feed, engine)
 
     def update(self) -> None:
+        self._destination.flush(at_once=False)
         self._display.update()
 
     def end(self) -> None:
@@ -100,8 +105,12 @@ class Session(Hooks):
         return not self._memory or self._memory.leaves_room_for(footprint)
 
     def before_save(self) -> dict[str, str]:
+        self._destination.flush()
         self._destination.before_save(self._engine.given)
-        return {}
+        return self._destination.checkpoint()
+
+    def restore(self, saved: dict[str, str]) -> None:
+        self._saved_output = saved
 
     def after_save(self) -> None:
         self._destination.after_save()

@@ -88,7 +88,9 @@ class Checkpointer:
         saved, wanted = contents.tree["window"], self._engine.window.checkpoint()
         if saved["kind"] != wanted["kind"]:
             raise StateError(self._refusal(f"holds {_kind(saved)}, not {_kind(wanted)}"))
-        self._compare(saved["settings"], wanted["settings"])
+        self._compare(
+            saved["settings"] | {"by": saved.get("by", [])}, wanted["settings"] | {"by": wanted.get("by", [])}
+        )
         if run:
             self._compare(_unconfirmed(run, self._feed), self._feed.settings.meaning())
         self._engine.window.restore(contents)
@@ -100,7 +102,7 @@ class Checkpointer:
 
     def _compare(self, saved: dict[str, Any], wanted: dict[str, Any]) -> None:
         for name, value in saved.items():
-            if value != wanted.get(name, []):
+            if value != wanted[name]:
                 option = _WINDOW_OPTIONS.get(name, name)
                 raise StateError(
                     self._refusal(f"was saved with `{option}` {_shown(value)}, not {_shown(wanted[name])}")

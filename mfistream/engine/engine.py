@@ -19,6 +19,7 @@ from mfistream.mining.query import Query
 from mfistream.mining.workers import Workers, give_up_if_overdue
 from mfistream.model.batch import Batch
 from mfistream.model.duration import Duration
+from mfistream.model.keys import name_of_key
 from mfistream.model.snapshot import Slides
 from mfistream.model.watermark import Watermark, WatermarkState
 from mfistream.windows.window import Window
@@ -73,7 +74,7 @@ class Engine:
         self.lanes: defaultdict[bytes, Lane] = defaultdict(Lane)
         self.given = 0  # reports, in all lanes and runs
         self.has_dropped_input = False  # a batch could not be stored, for want of memory
-        self._backwards = Backwards(window.size) if window.size else None
+        self._backwards = Backwards(size, bool(window.by)) if (size := window.reach.transactions) else None
         self._is_mining = self._has_noticed = False
 
     @property
@@ -111,8 +112,7 @@ class Engine:
 
     def report(self) -> Iterator[Burst]:
         """Report on the window as it is now."""
-        yield from self.pause()
-        yield from self._report([Slides(self.window.snapshot())], wait=True)
+        return self._report([Slides(self.window.snapshot())], is_scheduled=False)
 
     def finish(self, *, resumable: bool = False, repeat: bool = True) -> Iterator[Burst]:
         """The final report, unless the last one covered this very window.
@@ -125,15 +125,16 @@ class Engine:
         if not resumable:
             yield from self._report(self.schedule.close())
         yield from self.drain()
-        slides, lane = Slides(self.window.snapshot()), self.lanes[b""]
-        if lane.wants_final(slides.first.extent, repeat):
-            for reports in self._submit(slides, wait=True):
+        for slides in self._in_lanes(Slides(self.window.snapshot()), is_scheduled=False):
+            lane = self.lanes[slides.lane]
+            for reports in self._submit(slides, wait=True) if lane.wants_final(slides.first.extent, repeat) else ():
                 if reports[-1].withheld:  # so a later run, with another limit, still owes this report
                     lane.reported = None
                 yield reports
 
     def note_delivered(self, reports: Burst) -> None:
-        self.lanes[b""].delivered = reports[-1].number
+        if lane := self.lanes.get(name_of_key((reports[-1].key or {}).values())):
+            lane.delivered = reports[-1].number
         self.given += len(reports)
 
     def skip_ahead(self) -> None:
@@ -148,10 +149,10 @@ class Engine:
 
     def skip_numbers_to(self, given: int) -> None:
         """A run that was killed had given more reports than it saved, and they stand."""
-        if given > self.given:
+        if not self.window.by:  # which keys they were of is not known
             lane = self.lanes[b""]
             lane.number = lane.delivered = lane.number + given - self.given
-            self.given = given
+        self.given = given
 
     def checkpoint(self) -> EngineState:
         return {
@@ -167,11 +168,18 @@ class Engine:
         self.watermark.restore(state["watermark"])
         self.schedule.restore(state["schedule"])
 
-    def _report(self, due: Iterable[Slides], wait: bool = False) -> Iterator[Burst]:
-        for slides in due:
+    def _in_lanes(self, slides: Slides, is_scheduled: bool) -> Iterable[Slides]:
+        """The reports that are due in each lane, when these are due of the window."""
+        return (slides,)
+
+    def _report(self, due: Iterable[Slides], is_scheduled: bool = True) -> Iterator[Burst]:
+        for moment in due:
             self._is_mining = True
-            give_up_if_overdue()
-            yield from self._submit(slides, wait)
+            for slides in self._in_lanes(moment, is_scheduled):
+                give_up_if_overdue()
+                if is_scheduled:
+                    self.lanes[slides.lane].scheduled_last = slides.first.extent.last
+                yield from self._submit(slides, wait=not is_scheduled)
             self._is_mining = False
 
     def _submit(self, slides: Slides, wait: bool) -> Iterator[Burst]:

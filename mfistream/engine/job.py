@@ -117,7 +117,17 @@ class Job:
 
     def new_engine(self, window: Window, **others: Any) -> Engine:
         options = {name: getattr(self, name) for name in ("every", "partial", "lateness", "idle", "changes", "threads")}
-        return Engine(window, self.query, timezone=self.input.timezone, **options | others)
+        return engine_for(window, self.query, self.input.by, timezone=self.input.timezone, **options | others)
+
+
+def engine_for(window: Window, query: Query, by: Sequence[str] = (), **options: Any) -> Engine:
+    """With `by`, the window is only the pattern for each key's, unless it is keyed already."""
+    if not (by or window.by):
+        return Engine(window, query, **options)
+    from mfistream.engine.keyed import KeyedEngine
+    from mfistream.windows.keyed import Keyed, keyed_like
+
+    return KeyedEngine(window if isinstance(window, Keyed) else keyed_like(window, by), query, **options)
 
 
 def query_of(options: dict[str, Any], ignore_case: bool) -> Query:

@@ -1,4 +1,4 @@
-"""What the engine knows of each sequence of reports. A job with no keys has one lane."""
+"""What the engine knows of each sequence of reports. There is one lane for each key, or just one."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from mfistream.model.snapshot import Extent
 
 # A window's first and last transactions, its size, and its end in epoch seconds if it has one.
 Cover = list[Any]
-LaneState = Sequence[Any]  # the number of the last report, and its cover
+LaneState = Sequence[Any]  # the number of the last report, its cover, and `scheduled_last`
 
 
 def cover_of(extent: Extent) -> Cover:
@@ -19,13 +19,18 @@ def cover_of(extent: Extent) -> Cover:
 class Lane:
     """Reports are numbered as they come due, which may be some time before they are `delivered`."""
 
-    __slots__ = ("delivered", "is_inherited", "number", "reported")
+    __slots__ = ("delivered", "is_inherited", "number", "reported", "scheduled_last")
 
-    def __init__(self, state: LaneState = (0, None)) -> None:
+    def __init__(self, state: LaneState = (0, None, None)) -> None:
         self.number: int = state[0]
         self.reported: Cover | None = state[1]
+        self.scheduled_last: int | None = state[2]  # the last transaction of the last scheduled report
         self.delivered = self.number
         self.is_inherited = True  # the last report was an earlier run's
+
+    @property
+    def was_empty(self) -> bool:
+        return self.reported is not None and not self.reported[2]
 
     def claim(self, reports: int, last: Extent) -> int:
         """Return the first of so many numbers."""
@@ -49,4 +54,4 @@ class Lane:
             self.number, self.reported = self.delivered, None
 
     def checkpoint(self) -> LaneState:
-        return self.number, self.reported
+        return self.number, self.reported, self.scheduled_last

@@ -75,6 +75,7 @@ class Run:
                 return
             if hooks.wants_report():
                 yield from self._take_held_groups()
+                yield from engine.pause()
                 yield from engine.report()
             yield from engine.pause() if event is Mark.IDLE else engine.tick()
             hooks.update()

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from datetime import timedelta
 from typing import Any
 
 from mfistream.analyses.analysis import Burst
-from mfistream.engine.engine import Engine
 from mfistream.engine.hooks import Hooks
-from mfistream.engine.job import Job
+from mfistream.engine.job import Job, engine_for
 from mfistream.engine.run import Run
 from mfistream.errors import SettingError
 from mfistream.inputs.events import Events
@@ -65,6 +65,7 @@ def reports(
     *,
     every: int | str | timedelta | None = None,
     timed: bool = False,
+    by: str | Sequence[str] = (),
     **options: Any,
 ) -> Iterator[Any]:
     """Slide `window` over any iterable of transactions, and yield each report as soon as it is due.
@@ -72,6 +73,9 @@ def reports(
     A transaction is an iterable of items or, if `timed`, a pair `(time, items)`; otherwise its time is its
     arrival. What `read` returns will do too. A final report ends the stream. `options` are those of `Job` that
     concern reports; with `changes=True` they are `ChangeReport`s, and with `query.rules`, `RuleReport`s.
+
+    With `by`, each key gets a window like `window`. From files, `by` names columns. Otherwise it names the key, which
+    comes first in each transaction: `(key, items)` or `(key, time, items)`, with a tuple for a key of several values.
 
     >>> from mfistream import Query, TransactionWindow
     >>> for report in reports(["acd", "bce", "abce", "be"], TransactionWindow(3), Query(support=0.6), every=1):
@@ -82,17 +86,20 @@ def reports(
     hooks = Hooks()
     if isinstance(transactions, Files) and not transactions.is_begun:
         paths, settings = transactions.paths, transactions.settings
+        settings = replace(settings, by=by) if by else settings
         options.setdefault("must_be_sorted", _is_finite(paths, settings, window, every))
         options.setdefault("timezone", settings.timezone)
-        engine = Engine(window, query, every=every, **options)
+        engine = engine_for(window, query, settings.by, every=every, **options)
         events: Events = _feed(paths, settings, window, bool(every), hooks)
     else:
         from mfistream.inputs.iterables import IterableEvents
 
-        engine = Engine(window, query, every=every, **options)
+        engine = engine_for(window, query, InputSettings(by=by).by, every=every, **options)
         moment_of = engine.watermark.moment_of if engine.uses_time else None
-        events = IterableEvents(transactions, timed, moment_of, engine.schedule.patience, window.feed)
-    return _in_step(Run(events, engine, hooks), window)
+        events = IterableEvents(
+            transactions, timed, len(engine.window.by), moment_of, engine.schedule.patience, engine.window.feed
+        )
+    return _in_step(Run(events, engine, hooks), engine.window)
 
 
 def _in_step(bursts: Run, window: Window) -> Iterator[Any]:
@@ -100,7 +107,7 @@ def _in_step(bursts: Run, window: Window) -> Iterator[Any]:
     try:
         for burst in bursts:
             for report in burst:
-                if window.staged and report.window.last > window.total:
+                if window.staged and report.window.last > window.total and not window.by:
                     window.admit(min(window.staged, report.window.last - window.total))
                 total = window.total
                 yield report

@@ -7,15 +7,18 @@ from collections.abc import Callable, Iterable, Iterator, Sized
 from itertools import chain, islice
 from typing import Any
 
+from mfistream.errors import InputError
 from mfistream.inputs.events import Events, Mark
-from mfistream.kernels.inputs.collect import PENDING_ITEMS, Collector, name_of_value
-from mfistream.model.batch import Batch
+from mfistream.kernels.inputs.collect import MISSING, PENDING_ITEMS, Collector, name_of_value
+from mfistream.model.batch import Batch, Keys
+from mfistream.model.keys import name_of_key
 from mfistream.model.rows import as_rows
 
 
 class IterableEvents(Events):
     """Batches, none of which holds back a report that is due. What came before an error is handed on first.
 
+    :param key_width: How many values the key has that comes first in each transaction; 0 if none does.
     :param moment_of: Given where time matters: it reads a `timed` transaction's time, or the clock for None.
     :param patience: No report is due before so many more transactions, or one at this second.
     :param rescue: Takes what has been gathered when Ctrl-C leaves no time for reports.
@@ -25,12 +28,14 @@ class IterableEvents(Events):
         self,
         transactions: Iterable[Any],
         timed: bool,
+        key_width: int,
         moment_of: Callable[[Any], int] | None,
         patience: Callable[[], tuple[int, int]],
         rescue: Callable[[Batch], None],
     ) -> None:
         self._transactions, self._timed = as_rows(transactions), timed
         self._moment_of, self._patience, self._rescue = moment_of, patience, rescue
+        self._key_width, self._keys = key_width, Collector(self._name_of_key, True)
         self._collector, self._times = Collector(name_of_value, True), array("q")
 
     def __iter__(self) -> Iterator[Batch | Mark]:
@@ -54,6 +59,10 @@ class IterableEvents(Events):
         may_block = not isinstance(self._transactions, Sized)
         count, until = self._patience()
         for transaction in transactions:
+            if self._key_width:
+                key, *rest = transaction
+                transaction = rest if timed else rest[0]
+                self._keys.add([key])
             time, items = transaction if timed else (None, transaction)
             if moment_of:
                 times.append(moment_of(time))
@@ -65,4 +74,16 @@ class IterableEvents(Events):
     def _gathered(self) -> Batch:
         times = memoryview(self._times[: len(self._collector)])
         del self._times[:]
-        return Batch(self._collector.take(), times if self._moment_of else None)
+        transactions, keys = self._collector.take(), self._keys.take()
+        own = Keys(keys.names, keys.ids[: transactions.size]) if self._key_width else None
+        return Batch(transactions, times if self._moment_of else None, keys=own)
+
+    def _name_of_key(self, key: Any) -> bytes:
+        values = key if isinstance(key, tuple) else (key,)
+        if len(values) != self._key_width:
+            raise InputError(f"the key {key!r} does not have one value for each name in `by`")
+        return name_of_key(str(value).replace("\0", "") if _is_given(value) else "" for value in values)
+
+
+def _is_given(value: Any) -> bool:
+    return isinstance(value, str) or not (value is None or str(value) in MISSING)

@@ -10,7 +10,7 @@ from typing import Any, Literal
 from mfistream.errors import SettingError
 from mfistream.model.duration import time_zone
 
-_LISTS = ("skip_columns", "id_column", "columns", "fill_down", "where", "exclude")
+_LISTS = ("skip_columns", "id_column", "columns", "fill_down", "by", "where", "exclude")
 _SINGLE_COLUMNS = ("item_column", "time_column")
 _FOR_RECORDS = ("id_column", "item_column", "item_separator", "columns", "where", "fill_down")
 _FOR_CSV = ("separator", "header", "skip_columns", "one_hot")
@@ -39,6 +39,7 @@ class InputSettings:
     keep_empty: bool = False
     on_error: Literal["stop", "skip"] = "stop"
     fill_down: Sequence[str] = ()
+    by: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         for name in _LISTS:
@@ -72,6 +73,8 @@ class InputSettings:
             raise SettingError("`time_format` needs `time_column`, or a date in `where`")
         if self.item_separator and (self.columns or self.one_hot):
             raise SettingError("`item_separator` splits an `item_column` or the cells of a basket")
+        if "*" in self.by or len(set(self.by)) < len(self.by) or self.item_column in self.by:
+            raise SettingError("`by` names each of the key's columns once, and they are not items")
         if self.item_separator == "":
             raise SettingError("`item_separator` cannot be empty")
         if self.header is False and self.one_hot:

@@ -89,17 +89,17 @@ def why_withheld(error: TooManyResultsError, query: Query, min_count: int) -> st
     verb = "takes" if isinstance(error, TooCostlyError) else "has"
     if query.algorithm == "levelwise" or query.rules or query.top:
         verb = "needs"  # not all of them would have been reported
-    remedies = ", ".join(_remedies(error, query))
+    remedies = ", ".join(_remedies(error, query, min_count))
     return f"{where}it {verb} {error}; try {remedies}{' or ' * bool(remedies)}`max_itemsets` 0"
 
 
-def _remedies(error: TooManyResultsError, query: Query) -> Iterator[str]:
+def _remedies(error: TooManyResultsError, query: Query, min_count: int) -> Iterator[str]:
     costly = error if isinstance(error, TooCostlyError) else None
     of_rules = isinstance(error, TooManyRulesError) or (costly is not None and costly.subject == "rules")
     by_work = costly is not None and costly.resource == "work"
-    if not query.has_threshold:
+    if not query.has_threshold or (min_count <= 2 and not query.min_count):  # a share of so few is hardly a threshold
         yield "adding a `min_count`"
-    elif query.min_count:
+    elif query.min_count == min_count:
         yield "a higher `min_count`"
     elif parse_share(query.support or 1) < 1:
         yield "a higher `support`"

@@ -55,7 +55,7 @@ class Query:
     """A threshold, and which of the itemsets that reach it to report.
 
     :param support: The least share of the window: `0.02` or `"2%"`. The count is rounded up, exactly.
-    :param min_count: The least number of transactions.
+    :param min_count: The least number of transactions. With `support` too, the higher count applies.
     :param top: Keep this many, the most frequent; ties go to the shorter, then by item order.
     :param target: `"closed"` and `"maximal"` are judged before the sizes and `containing`.
     :param containing: An item, or several, that every itemset must hold.
@@ -92,8 +92,6 @@ class Query:
             raise SettingError(f"`top` is above the limit of {self.max_itemsets:,}: raise `max_itemsets` too")
 
     def _check_threshold(self) -> None:
-        if self.support is not None and self.min_count is not None:
-            raise SettingError("give `support` or `min_count`, not both")
         if not self.has_threshold and self.top is None:
             raise SettingError("say what is frequent: give `support`, `min_count` or `top` (try `top` 20)")
         if not self.has_threshold and self.algorithm == "levelwise":
@@ -134,4 +132,4 @@ class Query:
         """
         if self._share is None:
             return self.min_count or 1
-        return max(1, -(-size * self._share.numerator // self._share.denominator))
+        return max(self.min_count or 1, -(-size * self._share.numerator // self._share.denominator))

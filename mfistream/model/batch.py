@@ -50,6 +50,13 @@ class Transactions(NamedTuple):
         return Transactions(self.names, self.ids, self.offsets[start : stop + 1])
 
 
+class Keys(NamedTuple):
+    """Transaction `t` has the key that is called `names[ids[t]]`."""
+
+    names: Names
+    ids: memoryview
+
+
 class Batch(NamedTuple):
     """What a reader hands on: transactions, each with its line number and, if known, its epoch second.
 
@@ -63,6 +70,7 @@ class Batch(NamedTuple):
     source: str = "input"
     watermarks: memoryview | None = None
     began: int | None = None
+    keys: Keys | None = None
 
     @property
     def is_empty(self) -> bool:
@@ -84,7 +92,8 @@ class Batch(NamedTuple):
     def between(self, start: int, stop: int) -> Batch:
         times, lines = (None if column is None else column[start:stop] for column in (self.times, self.lines))
         watermarks = None if self.watermarks is None else self.watermarks[start : stop + 1]
-        return Batch(self.transactions.between(start, stop), times, lines, self.source, watermarks, self.began)
+        keys = self.keys and Keys(self.keys.names, self.keys.ids[start:stop])
+        return Batch(self.transactions.between(start, stop), times, lines, self.source, watermarks, self.began, keys)
 
     def time_of(self, row: int) -> Batch:
         """A batch with no transaction, which moves time as that row would have."""

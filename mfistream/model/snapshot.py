@@ -19,6 +19,7 @@ class Extent(NamedTuple):
     """What a report covers: `size` transactions, numbered from 1 between `first` and `last`.
 
     A time window adds `start`, `end` (excluded) and the running total of `late` transactions.
+    With `by`, there is the `key`, within which transactions are then numbered.
     An adaptive window adds the size in force, `capacity`, and its adaptation `factor`.
     """
 
@@ -28,6 +29,7 @@ class Extent(NamedTuple):
     start: datetime | None = None
     end: datetime | None = None
     late: int | None = None
+    key: dict[str, str] | None = None
     capacity: int | None = None
     factor: float | None = None
 

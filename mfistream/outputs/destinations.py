@@ -6,19 +6,19 @@ import fcntl
 import os
 import stat
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from contextlib import suppress
-from typing import TYPE_CHECKING
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING, BinaryIO
 
 from mfistream.analyses.reports import AnyReport
-from mfistream.errors import OutputError, SettingError
-from mfistream.files import is_special, replacing, require_plain, widen_pipe, write_all, writing
+from mfistream.errors import OutputError
+from mfistream.files import replacing, widen_pipe, write_all, writing
+from mfistream.outputs.keys import as_file_name
 from mfistream.outputs.writer import Writer
 
 if TYPE_CHECKING:
     from mfistream.outputs.journal import Journal
 
-_UNWRITTEN = {".xlsx", ".xls", ".ods", ".parquet", ".png", ".jpg", ".svg", ".pdf", ".docx", ".zip"}
 _GATHER_BYTES = 1 << 16
 
 
@@ -29,6 +29,15 @@ class Destination(ABC):
     @abstractmethod
     def deliver(self, reports: Sequence[AnyReport]) -> None:
         """Write reports whole, or raise and leave no part of them where that can be helped."""
+
+    def flush(self, at_once: bool = True) -> None:  # noqa: B027
+        """Write whatever has been put off: at once, or if that would not take too much of the time."""
+
+    def checkpoint(self) -> dict[str, str]:
+        return {}
+
+    def restore(self, saved: dict[str, str]) -> None:  # noqa: B027
+        pass
 
     def join(self, state_path: str, number: int, can_be_read_again: bool) -> int:
         """Keep in step with a state that was saved after report `number`. Return the number to go on from."""
@@ -138,12 +147,15 @@ class Appending(Destination):
 
 
 class Replacing(Destination):
-    """A file that holds the latest report or, with `{report}` in its name, one file for each."""
+    """A file that holds the latest report or, with `{report}` or `{key}` in its name, one file for each.
 
-    def __init__(self, writer: Writer, durable: bool, path: str) -> None:
+    No such name may come to be one of the `protected` paths.
+    """
+
+    def __init__(self, writer: Writer, durable: bool, path: str, protected: Collection[str] = ()) -> None:
         super().__init__(writer, durable)
-        self._path, self._keeps_each = path, "{report}" in path
-        if not self._keeps_each:
+        self._path, self._protected, self._keeps_each = path, protected, "{report}" in path
+        if not (self._keeps_each or "{key}" in path):
             with writing(path):  # fail now, not after an hour of reading
                 folder = os.path.dirname(os.path.realpath(path))
                 os.listdir(folder)
@@ -154,22 +166,18 @@ class Replacing(Destination):
         printable = [report for report in reports if not report.withheld]
         for report in printable if self._keeps_each else printable[-1:]:
             path = self._path.replace("{report}", str(report.number))
-            with writing(path):
-                os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
-                with replacing(path, durable=self._durable, exclusive=self._durable) as file:
-                    file.write(self._writer.preamble(report))
-                    self._writer.render(report, file.write)
+            path = path.replace("{key}", as_file_name(report.key)) if report.key else path
+            if os.path.realpath(path) in self._protected:
+                raise OutputError(
+                    f"{path} is the input or the state, so no report can go there; give -o a folder of its own"
+                )
+            with self._replacing(path) as file:
+                file.write(self._writer.preamble(report))
+                self._writer.render(report, file.write)
 
-
-def destination_for(path: str | None, append: bool, writer: Writer, durable: bool = False) -> Destination:
-    if path in (None, "-"):
-        if append:
-            raise SettingError("`append` adds to the file of -o: name one")
-        return Appending(writer, durable, None)
-    assert path is not None
-    require_plain(path)
-    if (extension := os.path.splitext(path)[1].lower()) in _UNWRITTEN:
-        raise SettingError(f"{extension} is not a format that is written: use -o NAME.csv, which any spreadsheet opens")
-    if append and "{report}" in path:
-        raise SettingError("`append` adds to one file, but {report} names one for each report: drop either")
-    return Appending(writer, durable, path) if append or is_special(path) else Replacing(writer, durable, path)
+    @contextmanager
+    def _replacing(self, path: str) -> Iterator[BinaryIO]:
+        with writing(path):
+            os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
+            with replacing(path, durable=self._durable, exclusive=self._durable) as file:
+                yield file

@@ -5,7 +5,7 @@ import re
 from mfistream.analyses.reports import AnyReport, Columns
 from mfistream.kernels.outputs.format import Layout
 from mfistream.model.items import UNSAFE
-from mfistream.outputs.writer import Write, Writer, further_fields, json_string
+from mfistream.outputs.writer import Write, Writer, further_fields, json_key, json_string
 
 _NEEDS_QUOTES = re.compile(f'[\\s"{UNSAFE}]')
 
@@ -28,6 +28,8 @@ class FimiWriter(Writer):
         if window.late is not None or window.capacity is not None or report.withheld:
             fields = further_fields(window) | ({"withheld": "true"} if report.withheld else {})
             further = "".join(f" {name}={value}" for name, value in fields.items() if value is not None).encode()
+        if window.key:  # last, as it may hold spaces
+            further += f" key={json_key(window.key)}".encode()
         write(
             b"# report=%d first=%d last=%d size=%d min_count=%d%b\n"
             % (report.number, window.first, window.last, window.size, report.min_count, further)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from mfistream.analyses.reports import AnyReport, Columns
 from mfistream.kernels.outputs.format import Layout
-from mfistream.outputs.writer import Write, Writer, header_fields
+from mfistream.outputs.writer import Write, Writer, header_fields, json_key
 
 
 class JsonWriter(Writer):
@@ -17,6 +17,8 @@ class JsonWriter(Writer):
 
     def render(self, report: AnyReport, write: Write) -> None:
         write(self._encode(header_fields(report))[:-1].encode())
+        if report.key:
+            write(f',"key":{json_key(report.key)}'.encode())
         opening = b',{"%b":[' % report.columns.sides[0].encode()
         for group, openings in zip(report.columns.groups, [(opening, None), (None, opening)], strict=False):
             if not report.withheld:

@@ -5,24 +5,13 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from functools import lru_cache
-from importlib import import_module
-from os.path import splitext
 
 from mfistream.analyses.reports import AnyReport, Columns
-from mfistream.errors import SettingError
 from mfistream.kernels.outputs.format import Formatter, Layout
 from mfistream.model.items import decode_item, printable
 from mfistream.model.snapshot import Extent
 
 Write = Callable[[bytes | memoryview], object]
-
-WRITERS = {
-    "fimi": "mfistream.outputs.fimi:FimiWriter",
-    "jsonl": "mfistream.outputs.jsonl:JsonWriter",
-    "csv": "mfistream.outputs.csv:CsvWriter",
-    "spmf": "mfistream.outputs.spmf:SpmfWriter",
-}
-_BY_EXTENSION = {".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl", ".spmf": "spmf"}
 
 
 class Writer(ABC):
@@ -67,6 +56,10 @@ def json_string(text: str) -> str:
     return printable(json.dumps(text, ensure_ascii=False))
 
 
+def json_key(key: dict[str, str]) -> str:
+    return "{" + ",".join(f"{json_string(column)}:{json_string(value)}" for column, value in key.items()) + "}"
+
+
 def further_fields(window: Extent) -> dict[str, str | float | None]:
     """What the header of a time window or an adaptive one adds."""
     fields: dict[str, str | float | None] = {}
@@ -85,16 +78,3 @@ def header_fields(report: AnyReport) -> dict[str, str | float | None]:
     window = report.window
     fields = {"report": report.number, "first": window.first, "last": window.last, "size": window.size}
     return {**fields, "min_count": report.min_count, **further_fields(window)}
-
-
-def format_for(path: str) -> str:
-    extension = splitext(path)[1].lower()
-    if extension in (".tsv", ".html", ".htm", ".xml", ".arff", ".yaml"):
-        raise SettingError(f"{extension} is not a format that is written: use -o NAME.csv, or say which with `format`")
-    return _BY_EXTENSION.get(extension, "fimi")
-
-
-def writer_for(name: str) -> Writer:
-    module, _, kind = WRITERS[name].partition(":")
-    writer: Writer = getattr(import_module(module), kind)()
-    return writer

@@ -122,15 +122,18 @@ class TimeWindow(Window):
         if end is None and self.now is None:
             return Snapshot(stored, 0, 0, Extent(0, 0, 0, late=self.late))
         end = self.unit.next_multiple(self.watermark.now) if end is None else end
-        start = self.length.before(end)
-        ranges, first, last = self._timeline.select(start, end)
+        ranges, first, last = self._timeline.select(self.length.before(end), end)
         if len(ranges) == 2:
             low, high = ranges
         else:
             stored = gather(stored, ranges)
             low, high = 0, stored.size
-        times = as_datetime(start, self.zone), as_datetime(end, self.zone)
-        return Snapshot(stored, low, high, Extent(first, last, high - low, *times, self.late))
+        return Snapshot(stored, low, high, self._extent_until(end, first, last, high - low))
+
+    def _extent_until(self, end: int, first: int = 0, last: int = 0, size: int = 0) -> Extent:
+        return Extent(
+            first, last, size, as_datetime(self.length.before(end), self.zone), as_datetime(end, self.zone), self.late
+        )
 
     def _pending_batch(self) -> Batch:
         return Batch(self._pending.closed(), memoryview(self._pending_times[: len(self._pending)]))

@@ -9,7 +9,7 @@ from mfistream.kernels.inputs.collect import PENDING_ITEMS
 from mfistream.model.items import Item
 from mfistream.model.quantities import require_whole
 from mfistream.model.rows import as_rows
-from mfistream.model.snapshot import Extent, Reach, Snapshot
+from mfistream.model.snapshot import Extent, Reach, Slides, Snapshot
 from mfistream.windows.window import Segment, Window, WindowState
 
 
@@ -71,6 +71,9 @@ class TransactionWindow(Window):
         size = self._stop - self._start
         extent = Extent(self._total - size + bool(size), self._total, size)
         return Snapshot(self._store.transactions(), self._start, self._stop, extent)
+
+    def latest(self, step: int = 0) -> Slides:
+        return Slides(self.snapshot(), 1 + self.staged // step, step, self.size)
 
     def _live_ranges(self) -> memoryview:
         return memoryview(array("q", [self._start, self._stop]))

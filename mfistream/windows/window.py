@@ -33,7 +33,7 @@ from mfistream.mining.workers import Workers
 from mfistream.model.batch import Batch, Transactions
 from mfistream.model.items import Item, decode_item
 from mfistream.model.quantities import Share
-from mfistream.model.snapshot import Reach, Snapshot
+from mfistream.model.snapshot import Reach, Slides, Snapshot
 from mfistream.model.watermark import Watermark, WatermarkState
 
 if TYPE_CHECKING:
@@ -59,6 +59,8 @@ class WindowState(TypedDict, total=False):
     until_slide: int
     filled: bool
     target: float
+    by: list[str]
+    keys: dict[str, list[int]]  # each key's total, newest time and count of late transactions
 
 
 # The saved columns of some transactions in a row, by name.
@@ -76,6 +78,7 @@ class Window(ABC):
     size: int | None = None  # the most transactions that it holds
     watermark: Watermark | None = None
     late = 0
+    by: tuple[str, ...] = ()
 
     def __init__(self) -> None:
         self._store = empty_store(Vocabulary(), 0, 0)
@@ -191,6 +194,23 @@ class Window(ABC):
         if not self.staged:
             self._prune()
 
+    def until_count(self, first: int, every: int) -> int:
+        """How many more transactions bring the total to `first`, or a multiple of `every` beyond it."""
+        ahead = first - self.total
+        return ahead if ahead > 0 else (ahead - 1) % every + 1
+
+    def latest(self, step: int = 0) -> Slides:
+        """The window that the last transaction went into and, if it can tell them, those each `step` staged ones on."""
+        return Slides(self.snapshot())
+
+    def busiest(self, whole: Snapshot, most: int) -> list[Slides]:
+        """The window as `whole` has it or, with keys, the windows of those that have had the most transactions."""
+        return [Slides(whole)]
+
+    def note_late(self) -> None:
+        """The next staged transaction has missed a report that it belonged in."""
+        self.late += 1
+
     def give_way(self) -> bool:
         """Memory has run out. Return whether the window has made itself smaller."""
         return False
@@ -207,7 +227,7 @@ class Window(ABC):
         ranges = ranges_from(self._live_ranges(), first_row)
         if unsaved_only and not ranges:
             return {}
-        rows = _part(self._store.transactions(), ranges)
+        rows = part_of(self._store.transactions(), ranges)
         columns = {"items": packed(_with_own_names(rows) if unsaved_only else rows), **self._columns(ranges, first_row)}
         return {f"rows/{self._total * unsaved_only}/{name}": section for name, section in columns.items()}
 
@@ -306,16 +326,15 @@ class Window(ABC):
     def _live_ranges(self) -> memoryview:
         """Where in the store the transactions lie that may still be reported, as (start, stop) pairs."""
 
-    @abstractmethod
-    def _moved(self, ranges: memoryview) -> None:
+    def _moved(self, ranges: memoryview) -> None:  # noqa: B027
         """The transactions of these ranges now lie side by side from the start of a new store."""
 
     def _columns(self, ranges: memoryview, first_row: int) -> dict[str, Section]:
         """What is saved of these live transactions, none before `first_row`, besides their items."""
         return {}
 
-    @abstractmethod
-    def _restore(self, state: WindowState, segments: list[Segment]) -> None: ...
+    def _restore(self, state: WindowState, segments: list[Segment]) -> None:  # noqa: B027
+        """The store holds the segments' transactions, one after another."""
 
     def _room_to_grow(self, live: int) -> int:
         return live // 2
@@ -334,7 +353,7 @@ class Window(ABC):
         prune = prune or stored.names.size > occurrences + _SPARE_ITEMS
         room = self._room(size, more_transactions), self._room(occurrences, more_occurrences)
         if prune and size < stored.size:
-            live = _part(stored, ranges)
+            live = part_of(stored, ranges)
             names = self._room(len(ids_counted(count_items(live), 1)), 0) + more_occurrences // 2
             mean_length = stored.names.starts[-1] // (stored.names.size or 1) + 2
             store = empty_store(Vocabulary(names, names * mean_length), *room)
@@ -349,7 +368,7 @@ class Window(ABC):
             self._names_after_pruning = self._name_bytes()
 
 
-def _part(stored: Transactions, ranges: memoryview) -> Transactions:
+def part_of(stored: Transactions, ranges: memoryview) -> Transactions:
     return stored.between(*ranges) if len(ranges) == 2 else gather(stored, ranges)
 
 

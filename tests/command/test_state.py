@@ -175,6 +175,34 @@ def test_arrays_that_do_not_add_up_are_refused_even_with_a_right_checksum():
             mfistream.load("state")
 
 
+@pytest.mark.parametrize(
+    "options", ["", "--window 40K --changes", "--window 9000s --time-column 1", "--window 9K --by 2"]
+)
+def test_a_save_writes_what_changed_and_a_torn_one_leaves_the_last(options):
+    def lines(start, stop):
+        return "".join(f"{at // 5} {at % 4} i{at % 700} j{at % 11}\n" for at in range(start, stop))
+
+    words = f"log {options} --min-count 3000 --state state"
+    append(lines(0, 50_000))
+    mined(words)
+    for step in range(3):
+        before = Path("state").read_bytes()
+        append(lines(50_000 + 20 * step, 50_020 + 20 * step))
+        mined(words)
+        after = Path("state").read_bytes()
+        assert after[32 : len(before)] == before[32:]
+        assert 0 < len(after) - len(before) < min(4000, len(before) // 50)
+    mined(f"log {options} --min-count 3000 --state whole")
+    assert mfistream.load("state").items() == mfistream.load("whole").items()
+    Path("state").write_bytes(before + after[len(before) : -9])
+    assert mfistream.load("state").total == 50_040
+    append(lines(50_060, 250_000))
+    mined(words)
+    mined(f"log {options} --min-count 3000 --state fresh")
+    assert mfistream.load("state").items() == mfistream.load("fresh").items()
+    assert os.path.getsize("state") < 2.2 * os.path.getsize("fresh")
+
+
 def test_a_full_disk_loses_nothing_and_doubles_nothing():
     def small_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
@@ -325,4 +353,5 @@ def test_inspect():
     assert run(["inspect", "state", "--bits", "c", "--count", "b e", "--count", "x"]).stdout == "110\n3\n0\n"
     assert run(["inspect", "state", "--bits", "b c", "--bits", "b x"]).stdout == "110\n000\n"
     assert "3 (first=2 last=4)" in run("inspect state").stdout
+    assert run("inspect state --support 0.6 --target maximal").stdout.endswith("min_count=2\nb c e (2)\n\n")
     assert "not an mfistream state" in error_of("inspect log")

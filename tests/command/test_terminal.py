@@ -102,6 +102,14 @@ def test_the_dashboard_shows_the_rules_that_were_asked_for():
         assert [row.split("  ")[-1] for row in map(str.strip, rows)] == ["a → c"]
 
 
+def test_the_dashboard_shows_keys_and_ends_with_a_report_for_each():
+    with on_terminal("mine --by 1 --top 1 --live") as (process, screen):
+        process.stdin.write(b"x tea\ny jam\n")
+        assert "1=x: tea" in "".join(plain(read_screen(screen, until="jam")))
+        process.stdin.close()
+        assert re.findall(r"Report 1 · 1=(\w)", "".join(plain(read_screen(screen)))) == ["x", "y"]
+
+
 def test_a_table_shows_all_the_changes_among_the_top():
     table = run("mine --window 1 --every 1 --top 4 --max-size 1 --changes --format table", "a b c d\na x y z\n").stdout
     assert re.findall(r"[+-] \w$", table.split("Report 2")[1], re.MULTILINE) == [

@@ -254,7 +254,6 @@ def test_the_limit_is_exact(algorithm):
         {"support": float("nan")},
         {"min_count": 0},
         {"top": 1.5},
-        {"support": 0.1, "min_count": 2},
         {"top": 1, "target": "open"},
         {"top": 1, "min_size": 3, "max_size": 2},
     ],

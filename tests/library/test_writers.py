@@ -9,7 +9,7 @@ from helpers import baskets
 from hypothesis import given, strategies as st
 
 from mfistream import TransactionWindow
-from mfistream.outputs.writer import writer_for
+from mfistream.outputs.catalogue import writer_for
 
 awkward = st.sampled_from(
     ["#", "+", "=>", "a b", 'q"', "\x1b[31m", "=1+1", "x;=1", "[b]", "\\", "日本", "\u2028", "y" * 300, "7"]

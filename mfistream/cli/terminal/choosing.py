@@ -7,7 +7,8 @@ import os
 from mfistream.cli.terminal.display import Display
 from mfistream.errors import SettingError
 from mfistream.mining.query import Query
-from mfistream.outputs.writer import Writer, format_for, writer_for
+from mfistream.outputs.catalogue import format_for, writer_for
+from mfistream.outputs.writer import Writer
 
 
 def display_for(live: bool, quiet: bool, stats: bool, shares_terminal: bool) -> Display:

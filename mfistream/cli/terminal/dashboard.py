@@ -6,6 +6,7 @@ import os
 import time
 from collections import deque
 from dataclasses import replace
+from typing import NamedTuple
 
 from rich.console import Console, Group, RenderableType
 from rich.live import Live
@@ -20,17 +21,25 @@ from mfistream.cli.terminal.drawing import brief, sides, sparkline
 from mfistream.engine.engine import Engine
 from mfistream.inputs.feed import Feed
 from mfistream.model.items import Item, printable
+from mfistream.model.keys import described
 from mfistream.model.quantities import percent
-from mfistream.model.snapshot import Slides
 from mfistream.outputs.destinations import Destination
-
-Row = tuple[tuple[Item, ...], ...]  # an itemset, or the two sides of a rule
 
 _SHORTEST_PAUSE = 0.25
 _SHARE_OF_TIME = 0.04
 _HISTORY = 24
 _RECENT = 3
 _OTHER_LINES = 2 * _RECENT + 6
+
+
+class Row(NamedTuple):
+    """An itemset or the two sides of a rule, after its key if it has one."""
+
+    key: str
+    itemsets: tuple[tuple[Item, ...], ...]
+
+    def text(self) -> Text:
+        return Text.assemble((self.key and f"{self.key}: ", "bold"), sides(*self.itemsets))
 
 
 class Dashboard(Display):
@@ -42,12 +51,12 @@ class Dashboard(Display):
     def __init__(self, quiet: bool, stats: bool, shares_terminal: bool) -> None:
         super().__init__(quiet, stats)
         self._shares_terminal = shares_terminal
-        self._held: Burst = []
+        self._held: dict[str, Burst] = {}  # each key's last
         self._console = Console(stderr=True)
         self._live = Live(
             console=self._console, auto_refresh=False, transient=True, redirect_stdout=False, redirect_stderr=False
         )
-        self._counts: dict[Row, int] = {}
+        self._counts: dict[Row, tuple[int, float]] = {}  # with the supports
         self._history: dict[Row, deque[float | None]] = {}
         self._entered: deque[Row] = deque(maxlen=_RECENT)
         self._left: deque[Row] = deque(maxlen=_RECENT)
@@ -65,15 +74,15 @@ class Dashboard(Display):
 
     def write(self, reports: Burst, destination: Destination) -> None:
         if self._shares_terminal:
-            self._held = reports[-1:]
+            self._held[described(reports[-1].key or {})] = reports[-1:]
         else:
             destination.deliver(reports)
         self.update()
 
     def deliver_held(self, destination: Destination) -> None:
         self.close()
-        if self._held:
-            destination.deliver(self._held)
+        for reports in self._held.values():
+            destination.deliver(reports)
 
     def update(self) -> None:
         started = time.monotonic()
@@ -90,28 +99,29 @@ class Dashboard(Display):
         os.write(2, b"\x1b[?25h\n")
 
     def _sample(self) -> None:
-        snapshot = self.engine.window.snapshot()
-        if self._sampled == (snapshot.extent.last, snapshot.extent.size):
+        window, query = self.engine.window, self.engine.query
+        whole = window.snapshot()
+        if self._sampled == (whole.extent.last, whole.extent.size):
             return
-        self._sampled, self._size = (snapshot.extent.last, snapshot.extent.size), snapshot.extent.size
-        rows = min(
-            self.engine.query.top or 100,
-            self.engine.query.max_itemsets or 100,
-            max(1, self._console.height - _OTHER_LINES),
-        )
-        sampler = analysis_for(replace(self.engine.query, top=rows, sort=None, algorithm="search"), threads=1)
-        ((report,),) = sampler.submit(Slides(snapshot), 1, wait=True)
-        leading = [] if report.withheld else report.leading(rows, keep_order=True)
-        counts = {tuple(row[side] for side in report.columns.sides): row["count"] for row in leading}
+        self._sampled, self._size = (whole.extent.last, whole.extent.size), whole.extent.size
+        room = max(1, self._console.height - _OTHER_LINES)
+        busiest = window.busiest(whole, room)
+        each = min(query.top or 100, query.max_itemsets or 100, room // max(1, len(busiest)))
+        sampler = analysis_for(replace(query, top=each, sort=None, algorithm="search"), threads=1)
+        counts = {}
+        for report in (burst[0] for slides in busiest for burst in sampler.submit(slides, 1, wait=True)):
+            for row in [] if report.withheld else report.leading(each, keep_order=True):
+                shown = Row(described(report.key or {}), tuple(row[side] for side in report.columns.sides))
+                counts[shown] = row["count"], row["count"] / report.window.size
         if self._counts:
-            self._entered.extendleft(reversed([items for items in counts if items not in self._counts]))
-            self._left.extendleft(reversed([items for items in self._counts if items not in counts]))
+            self._entered.extendleft(reversed([row for row in counts if row not in self._counts]))
+            self._left.extendleft(reversed([row for row in self._counts if row not in counts]))
         self._counts = counts
-        for items in counts.keys() | self._history.keys():
-            history = self._history.setdefault(items, deque([None] * _HISTORY, maxlen=_HISTORY))
-            history.append(counts[items] / self._size if items in counts else None)
+        for shown in counts.keys() | self._history.keys():
+            history = self._history.setdefault(shown, deque([None] * _HISTORY, maxlen=_HISTORY))
+            history.append(counts[shown][1] if shown in counts else None)
             if not any(history):
-                del self._history[items]
+                del self._history[shown]
 
     def _picture(self) -> RenderableType:
         (then, before), (now, total) = self._rates[0], self._rates[-1]
@@ -119,6 +129,7 @@ class Dashboard(Display):
         window = f"window {self._size:,}" + (
             f" of {capacity:,}" if isinstance(capacity, int) else f" in {capacity}" if capacity else ""
         )
+        window += f" · by {', '.join(by)}" if (by := self.engine.window.by) else ""
         status = f" · {window} · {brief((total - before) / (now - then))} transactions/s · {brief(total)} read"
         trend = min(_HISTORY, self._console.width // 5)
         table = Table(box=None, pad_edge=False, header_style="bold", expand=True)
@@ -126,15 +137,10 @@ class Dashboard(Display):
         table.add_column("Support", justify="right", no_wrap=True)
         table.add_column("Trend", no_wrap=True, style="cyan")
         table.add_column("Rule" if self.engine.query.rules else "Itemset", no_wrap=True, overflow="ellipsis", ratio=1)
-        for items, count in self._counts.items():
-            table.add_row(
-                f"{count:,}",
-                percent(count / self._size),
-                sparkline(list(self._history[items])[-trend:]),
-                sides(*items),
-            )
-        moves = [Text.assemble(("+ entered ", "green"), sides(*items)) for items in self._entered]
-        moves += [Text.assemble(("- left    ", "red"), sides(*items)) for items in self._left]
+        for row, (count, support) in self._counts.items():
+            table.add_row(f"{count:,}", percent(support), sparkline(list(self._history[row])[-trend:]), row.text())
+        moves = [Text.assemble(("+ entered ", "green"), row.text()) for row in self._entered]
+        moves += [Text.assemble(("- left    ", "red"), row.text()) for row in self._left]
         lines = [Text.assemble(("mfistream", "bold"), status), *moves]
         for line in lines:
             line.truncate(self._console.width, overflow="ellipsis")

@@ -6,10 +6,13 @@ import time
 
 from mfistream import kernels
 from mfistream.analyses.analysis import Burst
+from mfistream.analyses.reports import AnyReport
 from mfistream.cli.messages import in_option_words, say
 from mfistream.engine.engine import Engine
 from mfistream.inputs.feed import Feed
 from mfistream.mining.limits import why_withheld
+from mfistream.mining.query import Query
+from mfistream.model.keys import described
 from mfistream.outputs.destinations import Destination
 
 
@@ -19,7 +22,7 @@ class Display:
 
     def __init__(self, quiet: bool, stats: bool) -> None:
         self._quiet, self._stats = quiet, stats
-        self._has_results = False
+        self._has_results = self._has_small_keys = False
         self.started = time.monotonic()
         self.reports = self._rows = self.withheld = self._total_at_start = 0
 
@@ -47,11 +50,12 @@ class Display:
         self._has_results |= reports[-1].records.size > 0
         if self._stats:
             self._rows += sum(report.records.size for report in reports)
-        if error := reports[-1].withheld:
+        if reports[-1].withheld:
             self.withheld += 1
             if self.withheld == 1:
-                why = why_withheld(error, self.engine.query, reports[-1].min_count)
-                self.warn(f"report {reports[-1].number} is withheld: {why}")
+                self.warn(withheld_notice(reports[-1], self.engine.query))
+        elif reports[-1].key:
+            self._advise_on_small_keys(reports[-1])
 
     def write(self, reports: Burst, destination: Destination) -> None:
         destination.deliver(reports)
@@ -78,6 +82,20 @@ class Display:
     def restore_terminal(self) -> None:
         """The process is about to exit at once."""
 
+    def _advise_on_small_keys(self, report: AnyReport) -> None:
+        query = self.engine.query
+        if (
+            report.min_count == 1
+            and report.window.size
+            and query.support
+            and not (query.min_count or self._has_small_keys)
+        ):
+            self._has_small_keys = True
+            self.advise(
+                f"the window{_of(report)} has only {_count(report.window.size, 'transaction')}, so all in it is "
+                "frequent; add `min_count` beside `support`, and the higher count applies"
+            )
+
     def _statistics(self) -> str:
         from mfistream.cli.memory import peak_memory
 
@@ -89,6 +107,15 @@ class Display:
             f"{len(self.engine.window):,} in the window; {_count(self.reports, 'report')}, {_count(self._rows, rows)}; "
             f"peak memory {peak_memory() / 1e6:.0f} MB; {kernels.BUILD} build"
         )
+
+
+def withheld_notice(report: AnyReport, query: Query) -> str:
+    assert report.withheld
+    return f"report {report.number}{_of(report)} is withheld: {why_withheld(report.withheld, query, report.min_count)}"
+
+
+def _of(report: AnyReport) -> str:
+    return f" of {described(report.key)}" if report.key else ""
 
 
 def _count(number: int, noun: str) -> str:

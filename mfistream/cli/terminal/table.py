@@ -14,6 +14,7 @@ from mfistream.analyses.reports import AnyReport, Columns
 from mfistream.cli.messages import in_option_words
 from mfistream.cli.terminal.drawing import bar, sides
 from mfistream.mining.query import Query
+from mfistream.model.keys import described
 from mfistream.model.quantities import percent
 from mfistream.outputs.writer import Write, Writer
 
@@ -76,7 +77,8 @@ def _described(row: dict[str, Any], columns: Columns) -> Text:
 
 def heading(report: AnyReport) -> Text:
     window = report.window
-    parts = [f"{window.size:,} transactions" + (f" ({window.first:,} to {window.last:,})" if window.first > 1 else "")]
+    parts = [described(window.key)] if window.key else []
+    parts += [f"{window.size:,} transactions" + (f" ({window.first:,} to {window.last:,})" if window.first > 1 else "")]
     if window.start and window.end:
         parts.append(f"{window.start:%Y-%m-%d %H:%M:%S} to {window.end:%Y-%m-%d %H:%M:%S %Z}")
     parts += [f"{window.late:,} late"] if window.late else []

@@ -26,7 +26,7 @@ class ScheduleState(TypedDict, total=False):
 class Schedule:
     """No report until one is asked for, so transactions may come in any order."""
 
-    needs_time = False
+    needs_time = has_grid = False
 
     def __init__(self, window: Window, watermark: Watermark) -> None:
         self.window, self.watermark = window, watermark

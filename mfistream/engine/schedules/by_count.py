@@ -23,23 +23,29 @@ class EveryCount(Schedule):
     def __init__(self, window: TransactionWindow, watermark: Watermark, every: int, partial: bool) -> None:
         super().__init__(window, watermark)
         self._every = every
-        self._first = (window.size or every) if not partial else ((window.size or 0) - 1) % every + 1
+        size = window.reach.transactions
+        self._first = (size or every) if not partial else ((size or 0) - 1) % every + 1
 
     def advance(self, batch: Batch) -> Iterator[Slides]:
-        if (wait := self._until_due()) <= self.window.staged:
-            self.window.admit(wait)
-            yield Slides(self.window.snapshot(), 1 + self.window.staged // self._every, self._every, self.window.size)
+        window = self.window
+        while (wait := self.patience()[0]) <= window.staged:
+            window.admit(wait)
+            slides = window.latest(self._every)
+            last = window.total + (slides.reports - 1) * self._every
+            yield slides
+            if last > window.total:
+                window.admit(last - window.total)
         yield from super().advance(batch)
 
     def patience(self) -> tuple[int, int]:
-        return self._until_due(), NEVER
+        return self.window.until_count(self._first, self._every), NEVER
 
     def outlook(self) -> str:
-        return f"after {self._until_due():,} more transactions"
-
-    def _until_due(self) -> int:
-        ahead = self._first - self.window.total
-        return ahead if ahead > 0 else (ahead - 1) % self._every + 1
+        return (
+            f"every {self._every:,} transactions of a key"
+            if self.window.by
+            else f"after {self.patience()[0]:,} more transactions"
+        )
 
 
 class EverySlide(Schedule):

@@ -35,12 +35,13 @@ class EveryCountInTime(Schedule):
         full = window.length.after(window.unit.floor(origin))
         self._disorder.reported(NEVER, window.length.before(origin))
         while window.staged:
-            place = self._disorder.admit(batch, place, place + min(window.staged, self.patience()[0]), NEVER, None)
-            if window.total % self._every == 0 and window.now is not None:
+            wait, staged = self.patience()[0], window.staged
+            place = self._disorder.admit(batch, place, place + min(staged, wait), NEVER, None)
+            if wait <= staged and window.now is not None:
                 end = window.unit.next_multiple(window.now)
                 if self._partial or end >= full:
                     self._disorder.reported(window.length.before(end), window.unit.floor(window.now))
-                    yield self._now()
+                    yield window.latest()
 
     def checkpoint(self) -> ScheduleState:
         return {"origin": self._origin, **self._disorder.checkpoint()}
@@ -50,7 +51,7 @@ class EveryCountInTime(Schedule):
         self._disorder.restore(state)
 
     def patience(self) -> tuple[int, int]:
-        return self._every - self.window.total % self._every, NEVER
+        return self.window.until_count(self._every, self._every), NEVER
 
     def outlook(self) -> str:
         return f"every {self._every:,} transactions, once they span {self.window.length}"
@@ -59,7 +60,7 @@ class EveryCountInTime(Schedule):
 class _EveryDuration(Schedule, ABC):
     """At each multiple of a duration, once time has passed it by `lateness`."""
 
-    needs_time = True
+    needs_time = has_grid = True
 
     def __init__(self, window: Window, watermark: Watermark, every: Duration, partial: bool) -> None:
         super().__init__(window, watermark)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from mfistream.engine.schedules.base import ScheduleState
 from mfistream.errors import InputError, MisreadError
-from mfistream.kernels.windows.timeline import first_outside, last_highest
+from mfistream.kernels.windows.timeline import first_outside, last_highest, net_steps
 from mfistream.model.batch import Batch
 from mfistream.model.duration import Duration, as_datetime
 from mfistream.model.watermark import NEVER
@@ -41,7 +41,8 @@ class Disorder:
             moment = times[place]
             window.watermark.reach(batch.watermark_at(place))
             between_reports = every and moment < window.length.before(every.next_multiple(moment))
-            window.late += moment >= self._earliest and not between_reports
+            if moment >= self._earliest and not between_reports:
+                window.note_late()
             if window.now is not None and moment < window.length.before(window.now + 1 - window.watermark.lateness):
                 self._too_old(
                     f"{batch.place_of(place)}: {as_datetime(moment, window.zone).isoformat()} is older than "
@@ -54,9 +55,10 @@ class Disorder:
 class Backwards:
     """A window of the latest transactions goes by their order, so it is wrong for rows that come newest first."""
 
-    def __init__(self, size: int) -> None:
-        self._size = size
+    def __init__(self, size: int, is_keyed: bool) -> None:
+        self._size, self._is_keyed = size, is_keyed
         self._first: int | None = None
+        self._last = self._net_steps = 0
         self._newest = -NEVER
         self._since_newest = 0
 
@@ -64,10 +66,14 @@ class Backwards:
         if not batch.times:
             return
         times, row = batch.times, last_highest(batch.times)
-        self._first = times[0] if self._first is None else self._first
+        if self._first is None:
+            self._first = self._last = times[0]
+        self._net_steps, self._last = self._net_steps + net_steps(times, self._last), times[-1]
         self._since_newest = len(times) - 1 - row if times[row] >= self._newest else self._since_newest + len(times)
         self._newest = max(self._newest, times[row])
-        if self._since_newest >= self._size and times[-1] < self._first:
+        # Time may well start again with each key, so there it takes most steps to be backwards.
+        is_backwards = self._net_steps < 0 if self._is_keyed else self._last < self._first
+        if is_backwards and self._since_newest >= self._size:
             raise MisreadError(
                 f"{batch.place_of(len(times) - 1)}: time runs backwards, so the window would hold the oldest "
                 "transactions. The file is unsorted: sort it by time, oldest first"

@@ -97,8 +97,11 @@ class RecordReader(Reader):
     def shape(
         self, items: Callable[[Record], Iterable[Any]] | None, name_of: Callable[[Any], bytes | list[bytes]]
     ) -> Shape:
-        time, key = self._joined(self.settings.time_columns, " "), self._joined(self.settings.id_column, "\0")
-        return Shape(items, name_of, time, key, [self.getter(each.column) for each in self.shaper.filter.conditions])
+        time = self._joined(self.settings.time_columns, " ")
+        ids, key = (self._joined(columns, "\0") for columns in (self.settings.id_column, self.settings.by))
+        return Shape(
+            items, name_of, time, ids, key, [self.getter(each.column) for each in self.shaper.filter.conditions]
+        )
 
     def fail(self, line: int, cause: str | InputError) -> Iterator[Batch]:
         if self.bad_lines.stops_at(cause):
@@ -121,6 +124,8 @@ def format_of(path: str, settings: InputSettings) -> str:
     misplaced = [] if name == "csv" else settings.given(csv_only=name == "jsonl")
     if name in ("fimi", "ibm") and not (settings.time_column or "1").replace(",", "").isdecimal():
         misplaced.append("time_column")
+    if name in ("fimi", "ibm") and not ",".join(settings.by or "1").isdecimal():
+        misplaced.append("by")
     if misplaced:
         formats = "csv" if misplaced[0] in settings.given(csv_only=True) else "csv or `input` jsonl"
         raise SettingError(

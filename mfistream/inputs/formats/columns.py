@@ -56,7 +56,9 @@ class Columns:
 
     def skipped(self) -> set[int]:
         return {
-            self.index(name) for name in (*self._settings.skip_columns, *self._settings.time_columns) if name != "0"
+            self.index(name)
+            for name in (*self._settings.skip_columns, *self._settings.time_columns, *self._settings.by)
+            if name != "0"
         }
 
     def others(self) -> list[int]:
@@ -75,7 +77,12 @@ class Columns:
                 if index not in skipped and (value := trim(cell))
             ]
         chosen = [index for name in names for index in (self.others() if name == "*" else [self.index(name)])]
-        labels = [(index, f"{self._header[index] if self._header else index + 1}=") for index in chosen]
+        of_the_key = set(map(self.index, self._settings.by))
+        labels = [
+            (index, f"{self._header[index] if self._header else index + 1}=")
+            for index in chosen
+            if index not in of_the_key
+        ]
         return lambda row: [label + cell for index, label in labels if (cell := trim(row[index]))]
 
     def _true_columns(self, indexes: list[int]) -> Callable[[Row], Iterable[str]]:

@@ -124,7 +124,7 @@ class CsvReader(RecordReader):
     def _mend(self, row: Row) -> Row | None:
         """A row that every column can be taken from; None for a blank one, or a header repeated by joining files."""
         cells, settings = [trim(cell) for cell in row], self.settings
-        keep_empty = settings.keep_empty and not (settings.time_column or settings.id_column)
+        keep_empty = settings.keep_empty and not (settings.time_column or settings.id_column or settings.by)
         if cells == self._opening.header or not (any(cells) or keep_empty):
             return None
         if settings.is_table and self._opening.header and any(cells[self._width :]):

@@ -9,12 +9,13 @@ from typing import NamedTuple
 from mfistream.errors import InputError, SettingError
 from mfistream.inputs.files.lines import Block
 from mfistream.inputs.formats.base import BadLines, Reader
+from mfistream.inputs.shaping.keys import KeyColumn
 from mfistream.inputs.shaping.naming import CONTROLS, ITEM_TOO_LONG, SPACES, tidy
 from mfistream.inputs.shaping.shaper import Shaper
-from mfistream.kernels.inputs.tokenise import Tokeniser, numbers_in, without_fields
+from mfistream.kernels.inputs.tokenise import Tokeniser, edges_of, numbers_in, without_fields
 from mfistream.kernels.windows.offsets import empty_rows, longest_span
 from mfistream.kernels.windows.vocabulary import Vocabulary
-from mfistream.model.batch import PADDING, Batch, Names, Transactions
+from mfistream.model.batch import PADDING, Batch, Keys, Names, Transactions
 from mfistream.model.items import MAX_ITEM_BYTES
 
 _PLAIN_BYTES = bytes(range(0x21, 0x7F))
@@ -52,6 +53,9 @@ class FieldReader(Reader):
         self.time_fields = range(numbers[0], numbers[0] + len(numbers)) if numbers else range(0)
         if numbers != list(self.time_fields) or -1 in numbers:
             raise SettingError("`time_column` counts fields from 1, and joins only neighbours, like 1,2")
+        self.key_field = int(self.settings.by[0]) - 1 if self.settings.by else None
+        if self.key_field in (-1, *self.time_fields):
+            raise SettingError("`by` counts fields from 1, and is not the `time_column`")
 
     def read(self, block: Block) -> Iterator[Batch]:
         fields, names, ids = self._split(block)
@@ -66,7 +70,9 @@ class FieldReader(Reader):
             for row in range(len(items.lines)):
                 if not too_long.isdisjoint(ids[items.offsets[row] : items.offsets[row + 1]]):
                     faults[row] = ITEM_TOO_LONG
-        batch = Batch(Transactions(names, ids, items.offsets), times, items.lines, self.source)
+        batch = Batch(
+            Transactions(names, ids, items.offsets), times, items.lines, self.source, keys=self._keys(fields, faults)
+        )
         start = 0
         for row, cause in sorted(faults.items()):
             yield batch.between(start, row)
@@ -79,9 +85,10 @@ class FieldReader(Reader):
 
     def items_of(self, fields: Fields, faults: Faults) -> Fields:
         """Just the fields that are items."""
-        if not self.time_fields:
-            return fields
-        return self.skip_empty(fields.without(self.time_fields.start, len(self.time_fields)), faults)
+        others = [*self.time_fields, *([] if self.key_field is None else [self.key_field])]
+        for field in sorted(others, reverse=True):
+            fields = fields.without(field, 1)
+        return self.skip_empty(fields, faults) if others else fields
 
     def skip_empty(self, items: Fields, faults: Faults) -> Fields:
         if not self.settings.keep_empty:
@@ -102,6 +109,20 @@ class FieldReader(Reader):
             self._untidy = True
             return self._split(block)
         return fields, names, ids
+
+    def _keys(self, fields: Fields, faults: Faults) -> Keys | None:
+        if self.key_field is None:
+            return None
+        vocabulary, name_of = Vocabulary(), KeyColumn(self.settings).name_of
+        ids = vocabulary.intern_spans(fields.text, edges_of(fields.edges, fields.offsets, self.key_field), 2)
+        names = []
+        for key, cell in enumerate(vocabulary.names().each()):
+            try:
+                names.append(name_of(cell.decode()))
+            except InputError as error:
+                names.append(b"")
+                faults.update((row, error) for row, each in enumerate(ids) if each == key)
+        return Keys(Names.of(names), ids)
 
     def _times(self, fields: Fields, faults: Faults) -> memoryview:
         parser, wanted = self.shaper.times, self.time_fields

@@ -68,7 +68,7 @@ class FimiReader(FieldReader):
         rows = self._sample
         if len(rows) > 1 and all(map(_is_counted, rows)):
             raise self.misread(1, f"this looks like IBM's `id id count item...`; add --input ibm{_OR_FIMI}")
-        if len(rows) > 2 and not self.time_fields and {len(row) for row in rows} in ({2}, {3}):
+        if len(rows) > 2 and not (self.time_fields or self.settings.by) and {len(row) for row in rows} in ({2}, {3}):
             from mfistream.inputs.formats.layouts import one_item_a_row
 
             if grouping := one_item_a_row([[field.decode(errors="replace") for field in row] for row in rows]):

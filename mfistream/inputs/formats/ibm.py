@@ -12,8 +12,8 @@ _LEADING = 3
 class IbmReader(FieldReader):
     def __init__(self, shaper: Shaper, bad_lines: BadLines, source: str) -> None:
         super().__init__(shaper, bad_lines, source)
-        if self.time_fields.stop >= _LEADING:
-            raise SettingError("in ibm input the time can only be one of the two ids: `time_column` 1 or 2")
+        if max(self.time_fields.stop, (self.key_field or 0) + 1) >= _LEADING:
+            raise SettingError("in ibm input `time_column` and `by` can only be one of the two ids: 1 or 2")
 
     def items_of(self, fields: Fields, faults: Faults) -> Fields:
         for row in rows_not_counting(fields.offsets, fields.numbers(_LEADING - 1), _LEADING):

@@ -37,8 +37,12 @@ class JsonReader(RecordReader):
         self._records = 0
         self._example: Record = None
         self._item_column = self._finder(self.settings.item_column) if self.settings.item_column else None
-        self._columns = [(name, self._finder(name)) for name in self.settings.columns if name != "*"]
-        self._left_out = {name.casefold() for name in self.settings.time_columns}
+        not_items = {"*", *map(str.casefold, self.settings.by)}
+        self._columns = [
+            (name, self._finder(name)) for name in self.settings.columns if name.casefold() not in not_items
+        ]
+        self._left_out = not_items.union(map(str.casefold, self.settings.time_columns))
+        self._positions = {int(name) for name in (*self.settings.by, *self.settings.time_columns) if name.isdecimal()}
         self._shape = self.shape(self._attributes if self.settings.columns else self._basket, _name_of_value)
         # The first ids and item values, while it is open whether those are lists in text.
         self._sample: list[tuple[str, str]] | None = (
@@ -91,7 +95,7 @@ class JsonReader(RecordReader):
             except msgspec.DecodeError:
                 if line := trim(line.decode()).encode():
                     record = decode(_SURROGATES.sub(_spelt_out, _NOT_FINITE.sub(_quoted, line)))
-                elif self.settings.keep_empty and not (self._shape.time or self._shape.id):
+                elif self.settings.keep_empty and not (self._shape.time or self._shape.id or self._shape.key):
                     record = {} if self._item_column or self.settings.columns else []
                 else:
                     continue
@@ -130,6 +134,8 @@ class JsonReader(RecordReader):
     def _basket(self, record: Record) -> Iterable[Any]:
         if not self._item_column:
             if type(record) is list:
+                if self._positions:
+                    return [item for place, item in enumerate(record, 1) if place not in self._positions]
                 return record
             if type(record) is dict:
                 raise MisreadError(

@@ -33,7 +33,7 @@ class Opening:
 
     def __init__(self, settings: InputSettings, condition_columns: list[str], first_row: FirstRow) -> None:
         self._settings = settings
-        wanted = [*settings.id_column, *settings.columns, *settings.time_columns, *settings.skip_columns]
+        wanted = [*settings.id_column, *settings.columns, *settings.time_columns, *settings.skip_columns, *settings.by]
         wanted += [*condition_columns, settings.item_column or "*"]
         self._named = [name for name in wanted if name != "*" and not name.isdecimal()]
         needs_header = bool(self._named or settings.columns or settings.one_hot)
@@ -114,7 +114,11 @@ class Opening:
             return None
         if not settings.separator and (doubt := layouts.doubt_baskets(rows)):
             return doubt
-        return None if settings.skip_columns or settings.time_column else layouts.doubt_ids(rows, self.header)
+        return (
+            None
+            if settings.skip_columns or settings.time_column or settings.by
+            else layouts.doubt_ids(rows, self.header)
+        )
 
     def _doubt_lists(self, rows: list[Row]) -> str | None:
         settings, columns = self._settings, Columns(self.header, self._settings)

@@ -108,7 +108,9 @@ class Filter:
     def _following_ids(self, records: Iterator[Record], shape: Shape, id_of: Getter) -> Iterator[Record]:
         for record in records:
             cell = id_of(record)
-            self._is_first = cell != self.first_row.id and self._turn_to(trim(cell), record, shape)
+            self._is_first = cell != self.first_row.id and self._turn_to(
+                cell if shape.key else trim(cell), record, shape
+            )
             yield record
         self._row_before = self.first_row
 

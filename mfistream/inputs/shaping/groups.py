@@ -6,10 +6,11 @@ from array import array
 from collections.abc import Callable, Iterator
 
 from mfistream.errors import InputError
+from mfistream.inputs.shaping.keys import KeyColumn
 from mfistream.inputs.shaping.naming import trim
-from mfistream.inputs.shaping.records import Record, Shape
+from mfistream.inputs.shaping.records import WITHIN, Record, Shape
 from mfistream.inputs.shaping.returning import IdsState, ReturningIds
-from mfistream.inputs.shaping.timing import Timing
+from mfistream.inputs.shaping.timing import Timing, labelled
 from mfistream.kernels.inputs.collect import NO_MORE, Collector
 from mfistream.kernels.windows.offsets import empty_rows
 from mfistream.kernels.windows.selecting import merge_groups
@@ -36,10 +37,12 @@ class Groups:
         merging: bool,
         keep_empty: bool,
         timing: Timing | None,
+        keys: KeyColumn | None,
         notify: Callable[[str], None],
         clock: Callable[[], float],
     ) -> None:
         self._reach, self.merging, self._keep_empty, self._timing = reach, merging, keep_empty, timing
+        self._keys = keys
         self._ids = ReturningIds(reach, notify, clock)
         self._collector = Collector(str.encode, True)
         self.open_id: str | None = None  # of the open group
@@ -47,7 +50,7 @@ class Groups:
         self._line = 0
         self._held = Vocabulary()  # while merging: the ids, which number the `_owners` of the runs of rows
         self._owners = array("i")
-        self._keys: list[bytes] = []
+        self._closed_ids: list[bytes] = []
         self.file_has_ended = False
 
     @property
@@ -68,7 +71,7 @@ class Groups:
         record = next(records, NO_MORE)
         while record is not NO_MORE:
             cell = id_of(record)
-            if (key := trim(cell)) != self.open_id:
+            if (key := cell if self._keys else trim(cell)) != self.open_id:
                 if not key.strip("\0"):
                     raise InputError("its id is empty")
                 self._open(key, moment_of(record) if moment_of else None, line)
@@ -96,16 +99,18 @@ class Groups:
             else:
                 self._timing.pass_over(self._moment)
         if self.merging:
-            self._keys.append(key.encode())
+            self._closed_ids.append(key.encode())
         elif is_kept:
             self._ids.remember(key, self._moment, self._collector)
         if is_kept:
             self._collector.close()
+            if self._keys and not self.merging:
+                self._keys.ids.append(self._keys.id_of(key.partition(WITHIN)[2]))
 
     def batches(self, source: str) -> Iterator[Batch]:
         if self.merging:
-            self._owners.frombytes(self._held.intern_spans(*Names.of(self._keys), 1).cast("B"))
-            self._keys.clear()
+            self._owners.frombytes(self._held.intern_spans(*Names.of(self._closed_ids), 1).cast("B"))
+            self._closed_ids.clear()
         else:
             yield self._batch(self._collector.take(), source)
 
@@ -119,6 +124,8 @@ class Groups:
         if self._timing:
             firsts = sorted(dict(zip(reversed(self._owners), reversed(range(len(self._owners))), strict=True)).values())
             self._timing.keep_only(firsts)
+        if self._keys:
+            self._keys.ids.extend(self._keys.id_of(each.decode().partition(WITHIN)[2]) for each in held.each())
         merged = self._batch(merge_groups(self._collector.take(), self._owners, held.size), source)
         self._owners = array("i")
         if self.is_open:  # more will come, and must not bring these ids back
@@ -145,8 +152,10 @@ class Groups:
             self._timing.pass_over(state["watermark"], unfinished=1)
 
     def _open(self, key: str, moment: int | None, line: Callable[[], int]) -> None:
+        if self._keys:
+            self._keys.id_of(key.partition(WITHIN)[2])  # a key that is too long is this line's fault
         if not self.merging:
-            self._ids.check(key, moment, self._moment, self.is_open)
+            self._ids.check(key, moment, self._moment, self.open_id)
         self.close()
         self.open_id, self._moment = key, moment
         if self._timing and moment is not None:
@@ -154,4 +163,4 @@ class Groups:
             self._line = line()
 
     def _batch(self, transactions: Transactions, source: str) -> Batch:
-        return self._timing.batch(transactions, source) if self._timing else Batch(transactions, source=source)
+        return labelled(transactions, source, self._timing, self._keys)

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
+WITHIN = "\0\1\0"  # with `by`, what stands between an id and its key
+
 Record = Any
 Getter = Callable[[Record], str]
 
@@ -19,4 +21,5 @@ class Shape(NamedTuple):
     name_of: Callable[[Any], bytes | list[bytes]]
     time: Getter | None
     id: Getter | None
+    key: Getter | None
     tested: list[Getter]

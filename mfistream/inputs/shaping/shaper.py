@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, TypedDict
 
 from mfistream.errors import InputError
 from mfistream.inputs.settings import InputSettings
+from mfistream.inputs.shaping.keys import KeyColumn
 from mfistream.inputs.shaping.naming import Naming, trim
 from mfistream.inputs.shaping.questions import DoubtError, FirstRow
-from mfistream.inputs.shaping.records import Getter, Record, Shape
-from mfistream.inputs.shaping.timing import Timing
+from mfistream.inputs.shaping.records import WITHIN, Getter, Record, Shape
+from mfistream.inputs.shaping.timing import Timing, labelled
 from mfistream.kernels.inputs.collect import Collector
 from mfistream.model.batch import Batch
 from mfistream.model.snapshot import Reach
@@ -46,11 +47,12 @@ class Shaper:
         self.first_row = FirstRow()
         self._collector = Collector(str.encode, settings.keep_empty)
         self._timing = Timing() if settings.time_column else None
+        self._keys = KeyColumn(settings) if settings.by else None
         self.groups: Groups | None = None
         if settings.id_column:
             from mfistream.inputs.shaping import groups
 
-            self.groups = groups.Groups(reach, merge, settings.keep_empty, self._timing, notify, clock)
+            self.groups = groups.Groups(reach, merge, settings.keep_empty, self._timing, self._keys, notify, clock)
         if settings.time_column:
             self.times  # noqa: B018  # a bad format is a usage error, to be raised before any input is read
         if settings.where:
@@ -88,14 +90,16 @@ class Shaper:
 
     def take(self, records: Iterator[Record], shape: Shape, line: Callable[[], int]) -> None:
         """Collect records until one is bad. `line` gives the number of the latest."""
+        if shape.id and shape.key:
+            shape = shape._replace(id=self._ids_within_keys(shape.id, shape.key))
         moment_of = shape.time and self._moments(shape.time)
         records = self.filter.matching(records, shape, moment_of and self._passing_over(moment_of))
         self._collector.name_of = shape.name_of
         try:
             if self.groups:
                 self.groups.take(records, shape, moment_of, line)
-            elif self._timing and moment_of:
-                self._take_timed(records, shape, moment_of, line, self._timing)
+            elif moment_of or shape.key:
+                self._take_labelled(records, shape, moment_of, line)
             else:
                 self._collector.add_until(map(shape.items, records) if shape.items else records, 1 << 62)
         except InputError:
@@ -108,7 +112,7 @@ class Shaper:
             yield from self.groups.batches(source)
         else:
             transactions = self._collector.take()
-            yield self._timing.batch(transactions, source) if self._timing else Batch(transactions, source=source)
+            yield labelled(transactions, source, self._timing, self._keys)
 
     def checkpoint(self) -> ShaperState:
         return {
@@ -146,22 +150,41 @@ class Shaper:
 
         return pass_over
 
-    def _take_timed(
+    def _ids_within_keys(self, id_of: Getter, key_of: Getter) -> Getter:
+        """Two keys may use the same id. A later row that has no key belongs with the first."""
+        groups, rows = self.groups, self.filter
+
+        def id_within_key(record: Record) -> str:
+            cell, key = trim(id_of(record)), trim(key_of(record))
+            if not key.strip("\0"):
+                latest = rows.first_row.id or (groups and groups.open_id) or ""
+                if latest.partition(WITHIN)[0] == cell:
+                    return latest
+            return f"{cell}{WITHIN}{key}" if cell.strip("\0") else ""
+
+        return id_within_key
+
+    def _take_labelled(
         self,
         records: Iterator[Record],
         shape: Shape,
-        moment_of: Callable[[Record], int],
+        moment_of: Callable[[Record], int] | None,
         line: Callable[[], int],
-        timing: Timing,
     ) -> None:
-        collector, items_of, times, lines = self._collector, shape.items, timing.times, timing.lines
+        collector, items_of, key_of, timing, keys = self._collector, shape.items, shape.key, self._timing, self._keys
+        size = len(collector)
         for record in records:
-            moment = moment_of(record)
+            moment = moment_of(record) if moment_of else 0
+            key = keys.id_of(key_of(record)) if keys and key_of else 0
             collector.add(items_of(record) if items_of else record)
-            if timing.began is None:
+            if timing and timing.began is None:
                 timing.saw(moment)
-            if len(collector) > len(times):
-                times.append(moment)
-                lines.append(line())
-            else:
+            if len(collector) > size:
+                size += 1
+                if timing:
+                    timing.times.append(moment)
+                    timing.lines.append(line())
+                if keys:
+                    keys.ids.append(key)
+            elif timing:
                 timing.pass_over(moment)

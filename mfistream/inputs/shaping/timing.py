@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from array import array
 
+from mfistream.inputs.shaping.keys import KeyColumn
 from mfistream.model.batch import LONG_AGO, Batch, Transactions
 
 
@@ -37,3 +38,8 @@ class Timing:
         watermarks = self._watermarks + array("q", [self.watermark]) * (size + 1 - len(self._watermarks))
         del self._watermarks[:size]
         return Batch(transactions, memoryview(times), memoryview(lines), source, memoryview(watermarks), self.began)
+
+
+def labelled(transactions: Transactions, source: str, timing: Timing | None, keys: KeyColumn | None) -> Batch:
+    batch = timing.batch(transactions, source) if timing else Batch(transactions, source=source)
+    return batch._replace(keys=keys.take()) if keys else batch

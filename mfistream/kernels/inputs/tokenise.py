@@ -111,6 +111,17 @@ def numbers_in(text: cython.const[Byte][::1], edges: Int[::1], offsets: Int[::1]
     return result
 
 
+def edges_of(edges: Int[::1], offsets: Int[::1], field: Index) -> memoryview:
+    """The edges of each transaction's `field`, which is empty where it is missing."""
+    result = zeros("i", 2 * (len(offsets) - 1))
+    picked: Int[::1] = result
+    for row in range(len(offsets) - 1):
+        span: Index = offsets[row] + field
+        if span < offsets[row + 1]:
+            picked[2 * row], picked[2 * row + 1] = edges[2 * span], edges[2 * span + 1]
+    return result
+
+
 def without_fields(edges: Int[::1], offsets: Int[::1], first: Index, count: Index) -> tuple[memoryview, memoryview]:
     """The edges and offsets that remain when `count` fields, from `first`, leave every transaction."""
     new_edges, new_offsets = zeros("i", len(edges)), zeros("i", len(offsets))

@@ -62,6 +62,10 @@ class Timeline:
         self.size, self.head, self.ordered, self.newest, stop = mark
         self.starts[self.size] = stop
 
+    def first_row(self) -> int:
+        """All the rows before this one have expired."""
+        return self.starts[self.head]
+
     def first_from(self, low: Long) -> int:
         """The earliest second from `low` on that has a transaction, or one that never comes."""
         ordered: Index = max(self.head, self.ordered)
@@ -152,6 +156,15 @@ def last_highest(values: Long[::1]) -> int:
         if values[at] >= values[highest]:
             highest = at
     return highest
+
+
+def net_steps(values: Long[::1], last: Long) -> int:
+    """Two for each step up, from `last` on, less one for each step down."""
+    net: Index = 0
+    for at in range(len(values)):
+        net += 2 * (values[at] > last) - (values[at] < last)
+        last = values[at]
+    return net
 
 
 def divide(values: Long[::1], divisor: Long) -> None:

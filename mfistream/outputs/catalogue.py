@@ -1,0 +1,64 @@
+"""Which writer and which destination the options name. A writer's module is imported only when it is wanted."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+from importlib import import_module
+from os.path import splitext
+
+from mfistream.errors import SettingError
+from mfistream.files import is_special, require_plain
+from mfistream.outputs.destinations import Appending, Destination, Replacing
+from mfistream.outputs.writer import Writer
+
+WRITERS = {
+    "fimi": "mfistream.outputs.fimi:FimiWriter",
+    "jsonl": "mfistream.outputs.jsonl:JsonWriter",
+    "csv": "mfistream.outputs.csv:CsvWriter",
+    "spmf": "mfistream.outputs.spmf:SpmfWriter",
+}
+_BY_EXTENSION = {".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl", ".spmf": "spmf"}
+_UNWRITTEN = {".xlsx", ".xls", ".ods", ".parquet", ".png", ".jpg", ".svg", ".pdf", ".docx", ".zip"}
+
+
+def format_for(path: str) -> str:
+    extension = splitext(path)[1].lower()
+    if extension in (".tsv", ".html", ".htm", ".xml", ".arff", ".yaml"):
+        raise SettingError(f"{extension} is not a format that is written: use -o NAME.csv, or say which with `format`")
+    return _BY_EXTENSION.get(extension, "fimi")
+
+
+def writer_for(name: str) -> Writer:
+    module, _, kind = WRITERS[name].partition(":")
+    writer: Writer = getattr(import_module(module), kind)()
+    return writer
+
+
+def destination_for(
+    path: str | None, append: bool, writer: Writer, durable: bool, is_keyed: bool, protected: Collection[str]
+) -> Destination:
+    if path is None:
+        if append:
+            raise SettingError("`append` adds to the file of -o: name one")
+        return Appending(writer, durable, None)
+    _check(path, append, is_keyed)
+    if append or is_special(path):
+        return Appending(writer, durable, path)
+    if is_keyed and "{key}" not in path:
+        from mfistream.outputs.latest import LatestOfEachKey
+
+        return LatestOfEachKey(writer, durable, path)
+    return Replacing(writer, durable, path, protected)
+
+
+def _check(path: str, append: bool, is_keyed: bool) -> None:
+    require_plain(path)
+    if (extension := splitext(path)[1].lower()) in _UNWRITTEN:
+        raise SettingError(f"{extension} is not a format that is written: use -o NAME.csv, which any spreadsheet opens")
+    if append and (field := re.search(r"\{(report|key)\}", path)):
+        raise SettingError(f"`append` adds to one file, but {field[0]} names one for each {field[1]}: drop either")
+    if "{key}" in path and not is_keyed:
+        raise SettingError("{key} in the name of -o needs `by`")
+    if is_keyed and "{report}" in path and ("{key}" not in path or re.search(r"\}\d*\{", path)):
+        raise SettingError("each key numbers its own reports, so keep them apart, as by -o 'out/{key}/{report}.csv'")

@@ -1,0 +1,63 @@
+"""One file that holds every key's latest report."""
+
+from __future__ import annotations
+
+import io
+import time
+from collections.abc import Sequence
+
+from mfistream.analyses.reports import AnyReport
+from mfistream.model.keys import key_order, name_of_key
+from mfistream.outputs.destinations import Replacing
+from mfistream.outputs.writer import Writer
+
+_LARGEST_SHARE_OF_TIME = 0.1
+_PREAMBLE, _FORM = "preamble", "form"  # no key is called so, as a key's name ends in a NUL
+
+
+class LatestOfEachKey(Replacing):
+    """The file is written between blocks of input, not for each report. A state keeps the texts for the next run."""
+
+    def __init__(self, writer: Writer, durable: bool, path: str) -> None:
+        super().__init__(writer, durable, path)
+        self._texts: dict[bytes, bytes] = {}
+        self._emptied: dict[bytes, object] = {}  # keys whose latest report is of an empty window, each with its end
+        self._preamble, self._form = b"", ""
+        self._is_stale = False
+        self._next_write = 0.0
+
+    def deliver(self, reports: Sequence[AnyReport]) -> None:
+        for report in (report for report in reports if report.key is not None and not report.withheld):
+            self._drop_outdated(report)
+            text, name = io.BytesIO(), name_of_key((report.key or {}).values())
+            self._writer.render(report, text.write)
+            self._texts[name], self._is_stale = text.getvalue(), True
+            self._emptied.pop(name, None)
+            if not report.window.size:
+                self._emptied[name] = report.window.end
+
+    def flush(self, at_once: bool = True) -> None:
+        started = time.monotonic()
+        if self._is_stale and (at_once or started >= self._next_write):
+            with self._replacing(self._path) as file:
+                file.write(self._preamble)
+                file.writelines(self._texts[name] for name in sorted(self._texts, key=key_order))
+            self._is_stale = False
+            self._next_write = started + (time.monotonic() - started) / _LARGEST_SHARE_OF_TIME
+
+    def checkpoint(self) -> dict[str, str]:
+        texts = {name.decode(): text.decode() for name, text in self._texts.items() if name not in self._emptied}
+        return texts | {_PREAMBLE: self._preamble.decode(), _FORM: self._form}
+
+    def restore(self, saved: dict[str, str]) -> None:
+        self._texts = {name.encode(): text.encode() for name, text in saved.items() if name.endswith("\0")}
+        self._preamble, self._form = saved.get(_PREAMBLE, "").encode(), saved.get(_FORM, "")
+
+    def _drop_outdated(self, report: AnyReport) -> None:
+        """A key that has been reported empty stays until a later moment. Texts in another form do not stay at all."""
+        if self._form != (form := f"{type(self._writer).__name__} {report.columns.row}"):
+            self._texts, self._preamble, self._form = {}, self._writer.preamble(report), form
+        if self._emptied and next(iter(self._emptied.values())) != report.window.end:
+            for name in self._emptied:
+                del self._texts[name]
+            self._emptied = {}

@@ -1,0 +1,234 @@
+"""A window for each key. They share one store and one time, so a key costs little more than its transactions."""
+
+from __future__ import annotations
+
+import heapq
+from array import array
+from collections.abc import Callable, Sequence
+from itertools import chain
+from typing import TYPE_CHECKING, Any, Self
+
+from mfistream.checkpoint.sections import Section, integers, packed, unpacked
+from mfistream.errors import SettingError
+from mfistream.kernels.windows.keys import Extractor, KeyIndex
+from mfistream.kernels.windows.selecting import measure, spell_out
+from mfistream.model.batch import LONG_AGO, Batch, Keys, Names, Transactions
+from mfistream.model.keys import Key, key_named, key_order, name_of_key
+from mfistream.model.snapshot import Extent, Reach, Slides, Snapshot
+from mfistream.model.watermark import NEVER
+from mfistream.windows.time import TimeWindow
+from mfistream.windows.transaction import TransactionWindow
+from mfistream.windows.window import Segment, Window, WindowState, part_of
+
+if TYPE_CHECKING:
+    from mfistream.checkpoint.file import Contents
+
+_NO_TIMES = memoryview(array("q"))
+
+
+class Keyed(Window):
+    """What a kind of window adds to hold one of itself for each key. `count`, `items` and `mine` cover all keys."""
+
+    def __init__(self, by: Sequence[str], *arguments: Any, **settings: Any) -> None:
+        super().__init__(*arguments, **settings)
+        self.by = tuple(by)
+        self._index, self._extractor = KeyIndex(), Extractor()
+
+    def keys(self) -> list[Key]:
+        """The keys that have transactions in their windows, in order."""
+        whole = self.snapshot().extent
+        names = sorted(self.names_in(whole), key=key_order)
+        return [key_named(name, self.by) for name in names if self.slides_of(name, whole).first.extent.size]
+
+    def of(self, *values: str) -> TransactionWindow:
+        """A copy of one key's window, to count or mine."""
+        window = TransactionWindow(None)
+        window.feed(Batch(self.slides_of(name_of_key(values), self.snapshot().extent).first.transactions))
+        return window
+
+    @property
+    def known(self) -> int:
+        """How many keys there are, with the quiet ones that are not yet forgotten."""
+        return int(self._index.known)
+
+    def count_live(self) -> int:
+        return len(self._index.keys_since(self._horizon()))
+
+    def names_in(self, whole: Extent) -> list[bytes]:
+        """The keys that may have transactions at the moment that `whole` stands for."""
+        return spell_out(self._index.vocabulary.names(), self._index.keys_since(_seconds_of(whole)[0]))
+
+    def slides_of(self, name: bytes, whole: Extent) -> Slides:
+        """One key's window at that moment."""
+        index, key = self._index, self._index.find(name)
+        rows, first, last = memoryview(array("i")), 0, 0
+        if key >= 0:
+            rows, first, last = index.rows_of(
+                key, self.reach.transactions or NEVER, *_seconds_of(whole), self._first_row()
+            )
+        own = self._extractor.extract(self._store.transactions(), rows)
+        late = None if whole.late is None else index.late[key] if key >= 0 else 0
+        extent = Extent(first, last, len(rows), whole.start, whole.end, late, key_named(name, self.by))
+        return Slides(Snapshot(own, 0, own.size, extent), lane=name)
+
+    def is_quiet(self, name: bytes, low: int | None = None) -> bool:
+        """Whether the key has no transaction from second `low` on; by default, none that has not expired."""
+        key = self._index.find(name)
+        return bool(key < 0 or self._index.newest[key] < (self._horizon() if low is None else low))
+
+    def forget(self, name: bytes) -> None:
+        if (key := self._index.find(name)) >= 0:
+            self._index.forget_before(NEVER, key, key + 1)
+
+    def forget_quiet(self) -> None:
+        self._index.forget_before(self._horizon(), 0, self._index.vocabulary.size)
+
+    def until_count(self, first: int, every: int) -> int:
+        return int(self._index.until_count(self.staged, first, every))
+
+    def latest(self, step: int = 0) -> Slides:
+        (name,) = spell_out(self._index.vocabulary.names(), memoryview(self._index.keys)[self._stop - 1 : self._stop])
+        return self.slides_of(name, self._moment())
+
+    def busiest(self, whole: Snapshot, most: int) -> list[Slides]:
+        index = self._index
+        keys = heapq.nlargest(
+            most, index.keys_since(_seconds_of(whole.extent)[0]), key=memoryview(index.totals).__getitem__
+        )
+        names = spell_out(index.vocabulary.names(), memoryview(array("i", keys)))
+        return [self.slides_of(name, whole.extent) for name in sorted(names, key=key_order)]
+
+    def note_late(self) -> None:
+        super().note_late()
+        self._index.late[self._index.keys[self._stop]] += 1
+
+    def footprint(self) -> int:
+        return super().footprint() + 24 * self._stop + 64 * self._index.vocabulary.size
+
+    def checkpoint(self) -> WindowState:
+        keys, figures = self._index.table()
+        table = {name.decode(): figures[3 * at : 3 * at + 3].tolist() for at, name in enumerate(spell_out(*keys))}
+        return super().checkpoint() | {"by": list(self.by), "keys": table}
+
+    @classmethod
+    def saved_in(cls, contents: Contents) -> Self:
+        state = contents.tree["window"]
+        window = cls(state["by"], **state["settings"])
+        window.restore(contents)
+        return window
+
+    def _horizon(self) -> int:
+        return LONG_AGO
+
+    def _first_row(self) -> int:
+        return 0
+
+    def _moment(self) -> Extent:
+        """What all keys' windows have in common now."""
+        return Extent(0, 0, 0)
+
+    def _stage(self, batch: Batch) -> None:
+        if batch.keys is None and batch.transactions.size:
+            raise SettingError(f"this window is kept by {', '.join(self.by)}, so its transactions need keys: give `by`")
+        super()._stage(batch)
+        if batch.keys:
+            self._index.stage(
+                batch.keys, batch.times_or(self.watermark.moment_of(None)) if self.watermark else _NO_TIMES
+            )
+
+    def _admit(self, count: int) -> None:
+        super()._admit(count)
+        self._index.admit(count)
+
+    def _undoing(self) -> Callable[[], None]:
+        undo_the_rest, index, size = super()._undoing(), self._index, self._index.size
+
+        def undo() -> None:
+            undo_the_rest()
+            index.rewind(size)
+
+        return undo
+
+    def _moved(self, ranges: memoryview) -> None:
+        super()._moved(ranges)
+        index = KeyIndex()
+        index.load(*self._index.columns(ranges, self._stop))
+        index.describe(*self._index.table())
+        self._index = index
+
+    def _columns(self, ranges: memoryview, first_row: int) -> dict[str, Section]:
+        keys, numbers, times = self._index.columns(ranges, measure(self._store.transactions(), ranges)[0])
+        one_each = memoryview(array("i", range(len(numbers) + 1)))
+        as_rows = self._extractor.extract(Transactions(*keys, one_each), one_each[:-1])
+        own: dict[str, Section] = {
+            "keys": packed(as_rows),
+            "numbers": [numbers.cast("B")],
+            "moments": [times.cast("B")] if self.watermark else [],
+        }
+        return super()._columns(ranges, first_row) | own
+
+    def _restore(self, state: WindowState, segments: list[Segment]) -> None:
+        super()._restore(state, segments)
+        for segment in segments:
+            keys, numbers, times = unpacked(segment["keys"]), integers(segment["numbers"]), integers(segment["moments"])
+            if not keys.size == keys.occurrences == len(numbers) or len(times) not in (0, keys.size):
+                raise ValueError("the keys' columns do not match")
+            self._index.load(Keys(keys.names, keys.ids[: keys.size]), numbers, times)
+        table = state["keys"]
+        figures = array("q", chain.from_iterable(table.values()))
+        if self._index.size != self._stop or len(figures) != 3 * len(table):
+            raise ValueError("the keys do not match the transactions")
+        names = Names.of([name.encode() for name in table])
+        self._index.describe(Keys(names, memoryview(array("i", range(len(table))))), memoryview(figures))
+
+
+class KeyedTransactionWindow(Keyed, TransactionWindow):
+    """The latest `size` transactions of each key. Beneath it is a window that lets nothing expire by itself."""
+
+    def __init__(self, by: Sequence[str], size: int | None) -> None:
+        super().__init__(by, None)
+        self._size_of_each = size
+
+    @property
+    def reach(self) -> Reach:
+        return Reach(transactions=self._size_of_each)
+
+    def snapshot(self) -> Snapshot:
+        rows = part_of(self._store.transactions(), self._live_ranges())
+        return Snapshot(rows, 0, rows.size, Extent(min(1, rows.size), self._total, rows.size))
+
+    def checkpoint(self) -> WindowState:
+        return super().checkpoint() | {"settings": {"size": self._size_of_each}}
+
+    def _live_ranges(self) -> memoryview:
+        return self._index.ranges_of_latest(self._size_of_each or NEVER)
+
+
+class KeyedTimeWindow(Keyed, TimeWindow):
+    """The latest `length` of time, for each key."""
+
+    _horizon = TimeWindow._horizon
+
+    def _first_row(self) -> int:
+        return self._timeline.first_row()
+
+    def _moment(self) -> Extent:
+        return self._extent_until(self.unit.next_multiple(self.watermark.now))
+
+
+def keyed_like(window: Window, by: Sequence[str]) -> Keyed:
+    """An empty keyed window with this one's settings."""
+    if window.adapts:
+        raise SettingError("`adaptive` resizes one window by the load of all: drop it, or `by`")
+    settings = window.checkpoint()["settings"]
+    if window.watermark:
+        return KeyedTimeWindow(by, **settings, clock=window.watermark.clock)
+    return KeyedTransactionWindow(by, **settings)
+
+
+def _seconds_of(extent: Extent) -> tuple[int, int]:
+    return (
+        (int(extent.start.timestamp()), int(extent.end.timestamp()))
+        if extent.start and extent.end
+        else (LONG_AGO, NEVER)
+    )
