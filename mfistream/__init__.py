@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from mfistream.analyses.reports import Report as Report
+    from mfistream.engine.hooks import Hooks as Hooks
     from mfistream.engine.job import Job as Job
     from mfistream.engine.running import reports as reports, run as run
     from mfistream.errors import MfistreamError as MfistreamError
@@ -28,6 +29,7 @@ __version__ = "0.1.0"
 # Imported on first use, so that a short run of the command pays only for what it needs.
 _HOMES = {
     "AdaptiveWindow": "windows.adaptive",
+    "Hooks": "engine.hooks",
     "Job": "engine.job",
     "MfistreamError": "errors",
     "Query": "mining.query",

@@ -3,7 +3,7 @@
 import gc
 import sys
 
-from scripts.benchmarks import calls, sliding, streams
+from scripts.benchmarks import calls, keys, sliding, streams
 from scripts.benchmarks.datasets import AbsentError
 from scripts.benchmarks.measure import HEADER
 
@@ -17,6 +17,7 @@ SECTIONS = {
         streams.time_windows,
     ],
     "Reading, growing and resuming": [streams.reading, streams.readers, streams.growth, streams.cron],
+    "Keys": [keys.keys],
     "The library": [calls.one_window, calls.other_libraries, calls.rules, calls.top, calls.adding, calls.scheduled],
 }
 

@@ -8,7 +8,8 @@ from mfistream.cli import mfistream
 def reference() -> str:
     parts = ["# Command reference\n\n`make docs` generates this page from `--help`.\n"]
     root = click.Context(mfistream, info_name="mfistream", terminal_width=108, **mfistream.context_settings)
-    for name, command in mfistream.commands.items():
+    for name in mfistream.list_commands(root):
+        command = mfistream.get_command(root, name)
         text = command.get_help(click.Context(command, parent=root, info_name=name))
         parts.append(f"## mfistream {name}\n\n```text\n{text}\n```\n")
     return "\n".join(parts)

@@ -4,21 +4,32 @@ from __future__ import annotations
 
 import os
 import sys
+from contextlib import suppress
+from importlib import import_module
 
 import click
 
 from mfistream import __version__, kernels
-from mfistream.cli.completion import completion
-from mfistream.cli.gen import gen
-from mfistream.cli.inspect import inspect
 from mfistream.cli.messages import in_option_words, say
-from mfistream.cli.mine import mine
 from mfistream.cli.status import Status
 from mfistream.errors import MfistreamError, SettingError
 
 
+class Commands(click.Group):
+    """Each command is in the module of its name, which is imported only when it is asked for."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return ["mine", "gen", "inspect", "completion"]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        command: click.Command = getattr(import_module(f"{__name__}.{cmd_name}"), cmd_name)
+        return command
+
+
 @click.group(
-    commands=[mine, gen, inspect, completion],
+    cls=Commands,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     epilog="""\b
 Start with:
@@ -31,7 +42,11 @@ def mfistream() -> None:
 
 
 def main() -> None:
-    sys.exit(_status())
+    status = _status()
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError, AttributeError):
+            stream.flush()
+    os._exit(status)  # all is written and closed, and taking the interpreter apart would be a tenth of a short run
 
 
 def _status() -> int:
@@ -64,5 +79,4 @@ def _status() -> int:
     except KeyboardInterrupt:
         return Status.INTERRUPTED
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python complains when it flushes at exit
         return Status.READER_GONE

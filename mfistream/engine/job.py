@@ -17,8 +17,6 @@ from mfistream.inputs.shaping.naming import as_read
 from mfistream.mining.query import Query, RuleQuery
 from mfistream.model.duration import is_duration
 from mfistream.model.quantities import parse_span
-from mfistream.windows.adaptive import AdaptiveWindow, Controller
-from mfistream.windows.time import TimeWindow
 from mfistream.windows.transaction import TransactionWindow
 from mfistream.windows.window import Window
 
@@ -105,10 +103,14 @@ class Job:
     ) -> Window:
         """The meters are for an adaptive window's controller."""
         if isinstance(self.window, str | timedelta) and is_duration(self.window):
+            from mfistream.windows.time import TimeWindow
+
             return TimeWindow(self.window, unit=self.unit or "1s", timezone=self.input.timezone)
         size: Any = parse_span(self.window, "`window`") if isinstance(self.window, str) else self.window
         if not self.adaptive:
             return TransactionWindow(size)
+        from mfistream.windows.adaptive import AdaptiveWindow, Controller
+
         controller = Controller(
             0.4 if self.adaptive_target is None else self.adaptive_target, waited=waited, memory=memory
         )

@@ -9,15 +9,18 @@ from typing import Any, Literal
 
 _ITEM_BYTES = {"B": 1, "i": 4, "q": 8, "Q": 8}
 _CACHE_LINE = 64
-_ZERO = array("B", [0])
+_WORTH_ALIGNING = 2048
+_ONE_OF = {kind: array(kind, [0]) for kind in _ITEM_BYTES}
 _large_bytes = 4 << 20
 
 
 def zeros(kind: Literal["B", "i", "q", "Q"], count: int) -> memoryview:
     """`count` zeros. A large buffer costs memory only where it is written, and gives it all back when freed."""
     size = count * _ITEM_BYTES[kind]
+    if size < _WORTH_ALIGNING:
+        return memoryview(_ONE_OF[kind] * count)
     if size < _large_bytes:
-        block = _ZERO * (size + _CACHE_LINE)
+        block = _ONE_OF["B"] * (size + _CACHE_LINE)
         start = -block.buffer_info()[0] % _CACHE_LINE  # or every vector load would straddle two lines
         return memoryview(block)[start : start + size].cast(kind)
     try:

@@ -9,11 +9,14 @@ from mfistream.model.items import MAX_ITEM_BYTES, printable
 
 Key = dict[str, str]
 
+END_OF_VALUE = b"\0"
+KEY_TOO_LONG = f"its key is longer than {MAX_ITEM_BYTES >> 10} KiB"
+
 
 def name_of_key(values: Iterable[str]) -> bytes:
-    name = "".join([value + "\0" for value in values]).encode()
+    name = b"".join([value.encode() + END_OF_VALUE for value in values])
     if len(name) > MAX_ITEM_BYTES:
-        raise InputError(f"its key is longer than {MAX_ITEM_BYTES >> 10} KiB")
+        raise InputError(KEY_TOO_LONG)
     return name
 
 
@@ -23,7 +26,7 @@ def key_named(name: bytes, by: Sequence[str]) -> Key:
 
 def key_order(name: bytes) -> list[tuple[int, int, bytes, bytes]]:
     """As items are ordered: whole numbers by value, and then the rest by code point."""
-    values = name.split(b"\0")[:-1]
+    values = name.split(END_OF_VALUE)[:-1]
     return [
         (0, len(digits := value.lstrip(b"0")), digits, value) if value.isdigit() else (1, 0, value, b"")
         for value in values

@@ -103,7 +103,7 @@ class Keyed(Window):
         self._index.late[self._index.keys[self._stop]] += 1
 
     def footprint(self) -> int:
-        return super().footprint() + 24 * self._stop + 64 * self._index.vocabulary.size
+        return super().footprint() + 24 * self._stop + 64 * int(self._index.vocabulary.size)
 
     def checkpoint(self) -> WindowState:
         keys, figures = self._index.table()

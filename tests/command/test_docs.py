@@ -9,8 +9,9 @@ import sys
 from pathlib import Path
 
 import pytest
-from helpers import COMMAND, ROOT
+from helpers import COMMAND, ROOT, run, wait_until
 
+from mfistream import load
 from scripts.reference import reference
 
 PAGES = [ROOT / "README.md", ROOT / "docs" / "recipes.md", ROOT / "docs" / "library.md"]
@@ -36,11 +37,38 @@ def test_example_runs(language, code):
     command = [sys.executable, "-c", code] if language == "python" else ["bash", "-eo", "pipefail", "-c", code]
     with subprocess.Popen(command, stdout=subprocess.PIPE, env=environment, start_new_session=True) as example:
         assert example.stdout.readline()
-        if re.search("tail -F|--follow", code):
+        if re.search("tail -F|--follow|follow=True", code):
             os.killpg(example.pid, signal.SIGKILL)
         else:
             example.communicate()
             assert example.returncode == 0
+
+
+SESSIONS = re.findall(r"```console\n(.*?)```", (ROOT / "docs" / "keys.md").read_text(), re.DOTALL)
+
+
+@pytest.mark.parametrize("session", SESSIONS, ids=range(len(SESSIONS)))
+def test_example_prints_what_it_shows(session):
+    shutil.copytree(ROOT / "data", "data")
+    for command, shown in re.findall(r"^\$ mfistream (.*)\n((?:(?!\$ ).*\n)*)", session, re.MULTILINE):
+        assert run(command).stdout.rstrip() == shown.rstrip()
+
+
+def test_the_service_goes_on_after_a_kill():
+    (service,) = (block.values[1] for block in BLOCKS if "follow=True" in block.values[1])
+    service = "import mfistream.engine.checkpointer as saving; saving._SECONDS_BETWEEN_SAVES = 0\n" + service
+    lines, printed = (ROOT / "data" / "events.jsonl").read_text().splitlines(keepends=True), []
+    os.mkdir("data")
+    for stop in (len(lines) // 2, len(lines)):
+        Path("data/events.jsonl").write_text("".join(lines[:stop]))
+        with open("printed", "a") as out, subprocess.Popen([sys.executable, "-c", service], stdout=out) as running:
+            wait_until(lambda stop=stop: os.path.exists("events.state") and load("events.state").total == stop)
+            running.kill()
+        printed.append(Path("printed").read_text())
+    os.remove("events.state")
+    whole = subprocess.check_output([sys.executable, "-c", service.replace("follow=True", "follow=False")], text=True)
+    assert 0 < len(printed[0]) < len(printed[1])
+    assert whole.startswith(printed[1])
 
 
 def test_the_reference_is_up_to_date():

@@ -9,7 +9,7 @@ from mfistream.engine.schedules.base import Schedule
 from mfistream.model.batch import Batch
 from mfistream.model.snapshot import Slides
 from mfistream.model.watermark import NEVER, Watermark
-from mfistream.windows.transaction import TransactionWindow
+from mfistream.windows.window import Window
 
 if TYPE_CHECKING:
     from mfistream.windows.adaptive import AdaptiveWindow
@@ -18,9 +18,7 @@ if TYPE_CHECKING:
 class EveryCount(Schedule):
     """At w, w + N, w + 2N, ... transactions; with no w, at N, 2N, ..."""
 
-    window: TransactionWindow
-
-    def __init__(self, window: TransactionWindow, watermark: Watermark, every: int, partial: bool) -> None:
+    def __init__(self, window: Window, watermark: Watermark, every: int, partial: bool) -> None:
         super().__init__(window, watermark)
         self._every = every
         size = window.reach.transactions

@@ -202,3 +202,16 @@ class EveryDurationOfTime(_EveryDuration):
             self._disorder.reported(window.length.before(end), self._every.floor(self._due - 1))
             if not repeats_empty:
                 yield Slides(snapshot)
+
+
+def timed_schedule(
+    window: Window, watermark: Watermark, every: Duration | int, partial: bool, too_old: Callable[[str], None]
+) -> Schedule:
+    if not isinstance(window, TimeWindow):
+        assert isinstance(every, Duration)
+        return EveryDurationOfCounts(window, watermark, every, partial, too_old)
+    if isinstance(every, Duration):
+        return EveryDurationOfTime(
+            window, every.in_units_of(window.unit, "`every`"), partial, Disorder(window, too_old)
+        )
+    return EveryCountInTime(window, every, partial, Disorder(window, too_old))

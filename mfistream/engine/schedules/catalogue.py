@@ -4,19 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from datetime import timedelta
+from typing import TYPE_CHECKING, cast
 
 from mfistream.engine.schedules.base import Schedule
 from mfistream.engine.schedules.by_count import EveryCount, EverySlide
-from mfistream.engine.schedules.by_time import EveryCountInTime, EveryDurationOfCounts, EveryDurationOfTime
-from mfistream.engine.schedules.disorder import Disorder
 from mfistream.errors import SettingError
 from mfistream.model.duration import Duration, is_duration
 from mfistream.model.quantities import parse_span, require_whole
 from mfistream.model.watermark import Watermark
-from mfistream.windows.adaptive import AdaptiveWindow
-from mfistream.windows.time import TimeWindow
-from mfistream.windows.transaction import TransactionWindow
 from mfistream.windows.window import Window
+
+if TYPE_CHECKING:
+    from mfistream.windows.adaptive import AdaptiveWindow
 
 
 def schedule_for(
@@ -35,19 +34,14 @@ def schedule_for(
         count = require_whole("`every`", parse_span(every, "`every`") if isinstance(every, str) else every)
     if waits and not (period and window.watermark):
         raise SettingError("`lateness` holds back a time window's reports: give `window` and `every` as durations")
-    match window:
-        case TimeWindow() if period:
-            return EveryDurationOfTime(
-                window, period.in_units_of(window.unit, "`every`"), partial, Disorder(window, too_old)
-            )
-        case TimeWindow() if count:
-            return EveryCountInTime(window, count, partial, Disorder(window, too_old))
-        case TransactionWindow() if period:
-            return EveryDurationOfCounts(window, watermark, period, partial, too_old)
-        case AdaptiveWindow():
-            return EverySlide(window, watermark, count, partial)
-        case TransactionWindow() if count:
-            return EveryCount(window, watermark, count, partial)
+    if period or (count and window.watermark):
+        from mfistream.engine.schedules.by_time import timed_schedule
+
+        return timed_schedule(window, watermark, period or count or 0, partial, too_old)
+    if window.adapts:
+        return EverySlide(cast("AdaptiveWindow", window), watermark, count, partial)
+    if count:
+        return EveryCount(window, watermark, count, partial)
     if partial:
         raise SettingError("`partial` reports on the grid of `every`: give that too")
     return Schedule(window, watermark)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from mfistream.engine.schedules.base import ScheduleState
 from mfistream.errors import InputError, MisreadError
@@ -10,7 +11,9 @@ from mfistream.kernels.windows.timeline import first_outside, last_highest, net_
 from mfistream.model.batch import Batch
 from mfistream.model.duration import Duration, as_datetime
 from mfistream.model.watermark import NEVER
-from mfistream.windows.time import TimeWindow
+
+if TYPE_CHECKING:
+    from mfistream.windows.time import TimeWindow
 
 
 class Disorder:

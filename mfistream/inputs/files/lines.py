@@ -11,8 +11,8 @@ from mfistream.kernels.inputs.tokenise import count_lines
 
 MAX_LINE_BYTES = 16 << 20
 
-_CONTROL = re.compile(rb"[\x01-\x08\x0e-\x19\x1c-\x1f]")
-_NUL_BETWEEN_LETTERS = re.compile(rb"\w\0++(?=\w)")
+_CONTROL = rb"[\x01-\x08\x0e-\x19\x1c-\x1f]"
+_NUL_BETWEEN_LETTERS = rb"\w\0++(?=\w)"
 
 
 class Block(NamedTuple):
@@ -161,7 +161,7 @@ def _without_nuls(lines: list[bytes]) -> bytes:
 def _fault_in(text: bytes) -> str | None:
     if len(text) > MAX_LINE_BYTES + 1:
         return f"the line is longer than {MAX_LINE_BYTES >> 20} MiB"
-    if b"\0" in text and (_CONTROL.search(text) or len(_NUL_BETWEEN_LETTERS.findall(text)) > 1):
+    if b"\0" in text and (re.search(_CONTROL, text) or len(re.findall(_NUL_BETWEEN_LETTERS, text)) > 1):
         return "it holds NUL bytes among its letters, as binary data does"
     try:
         text.isascii() or text.decode()

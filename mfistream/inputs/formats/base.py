@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from importlib import import_module
@@ -116,7 +115,7 @@ class RecordReader(Reader):
 
 
 def format_of(path: str, settings: InputSettings) -> str:
-    unrotated = re.sub(r"(?<=[a-zA-Z])[._-]\d[\d._T:-]*$", "", split_compression(path)[0])
+    unrotated = split_compression(path)[0].rstrip("0123456789._T:-")  # as of sales.csv.1
     extension = splitext(unrotated)[1].lower()
     name = settings.input or _BY_EXTENSION.get(extension, "fimi")
     if name not in READERS:

@@ -78,12 +78,14 @@ class CsvReader(RecordReader):
         remaining.__setstate__(start)  # type: ignore[attr-defined]
         rows, first_heading = self._parser(remaining), (self._opening.header or [""])[0]
 
+        is_ragged = not (self.settings.is_table and self._opening.header)
+
         def done() -> int:
             return len(lines) - length_hint(remaining)
 
         while True:
             try:
-                records = regular_rows(rows, self._width, first_heading, self._mend) if self._width else rows
+                records = regular_rows(rows, self._width, is_ragged, first_heading, self._mend) if self._width else rows
                 self.shaper.take(records, shape, lambda: block.first_line + done() - 1)
                 return len(lines)
             except InputError as error:

@@ -9,14 +9,14 @@ from typing import NamedTuple
 from mfistream.errors import InputError, SettingError
 from mfistream.inputs.files.lines import Block
 from mfistream.inputs.formats.base import BadLines, Reader
-from mfistream.inputs.shaping.keys import KeyColumn
-from mfistream.inputs.shaping.naming import CONTROLS, ITEM_TOO_LONG, SPACES, tidy
+from mfistream.inputs.shaping.naming import CONTROLS, ITEM_TOO_LONG, SPACES, fold, tidy
 from mfistream.inputs.shaping.shaper import Shaper
 from mfistream.kernels.inputs.tokenise import Tokeniser, edges_of, numbers_in, without_fields
 from mfistream.kernels.windows.offsets import empty_rows, longest_span
 from mfistream.kernels.windows.vocabulary import Vocabulary
 from mfistream.model.batch import PADDING, Batch, Keys, Names, Transactions
 from mfistream.model.items import MAX_ITEM_BYTES
+from mfistream.model.keys import END_OF_VALUE, KEY_TOO_LONG
 
 _PLAIN_BYTES = bytes(range(0x21, 0x7F))
 
@@ -113,16 +113,14 @@ class FieldReader(Reader):
     def _keys(self, fields: Fields, faults: Faults) -> Keys | None:
         if self.key_field is None:
             return None
-        vocabulary, name_of = Vocabulary(), KeyColumn(self.settings).name_of
+        vocabulary = Vocabulary()
         ids = vocabulary.intern_spans(fields.text, edges_of(fields.edges, fields.offsets, self.key_field), 2)
-        names = []
-        for key, cell in enumerate(vocabulary.names().each()):
-            try:
-                names.append(name_of(cell.decode()))
-            except InputError as error:
-                names.append(b"")
-                faults.update((row, error) for row, each in enumerate(ids) if each == key)
-        return Keys(Names.of(names), ids)
+        values = vocabulary.names().each()
+        if self.settings.ignore_case:
+            values = [fold(value.decode()).encode() for value in values]
+        if too_long := {key for key, value in enumerate(values) if len(value) >= MAX_ITEM_BYTES}:
+            faults.update((row, KEY_TOO_LONG) for row, key in enumerate(ids) if key in too_long)
+        return Keys(Names.of([value + END_OF_VALUE for value in values]), ids)
 
     def _times(self, fields: Fields, faults: Faults) -> memoryview:
         parser, wanted = self.shaper.times, self.time_fields

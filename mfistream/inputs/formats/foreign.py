@@ -53,7 +53,9 @@ def binary_format(start: bytes, settings: InputSettings) -> str | None:
     for signature, description in _SIGNATURES.items():
         if start.startswith(signature):
             return description
-    for pattern, encoding in _WIDE_TEXT.items() if not settings.encoding.startswith(("utf-16", "utf-32")) else ():
+    if settings.encoding.startswith(("utf-16", "utf-32")) or (start.isascii() and b"\0" not in start):
+        return None
+    for pattern, encoding in _WIDE_TEXT.items():
         if re.match(pattern, start):
             return f"{encoding.upper()} text; give --encoding {encoding}"
     return None

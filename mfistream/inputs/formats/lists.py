@@ -9,6 +9,7 @@ from contextlib import suppress
 from mfistream.errors import InputError
 from mfistream.inputs.shaping.naming import name_of_cell, trim
 
+_CLOSERS = {"]", "}", ")"}
 _TEXT = r"""(?:np\.\w+\()?("(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')\)?"""
 _MEMBER = rf"(?:{_TEXT}|nan|None|null|NA|\.\.\.)"
 _TEXTS = rf"\s*+(?:{_MEMBER}(?:[,\s]++|\Z))*"
@@ -17,7 +18,7 @@ _BRACKETED = re.compile(r"\[(.*)\]|(?:frozenset\()?\{(.*)\}\)?|(?:c|set|frozense
 
 
 def _inside(cell: str) -> str | None:
-    found = _BRACKETED.fullmatch(trim(cell)) if cell.endswith(("]", "}", ")")) else None
+    found = _BRACKETED.fullmatch(trim(cell)) if cell[-1:] in _CLOSERS else None
     return found[found.lastindex or 0] if found else None
 
 
@@ -49,6 +50,8 @@ def names_of_attribute(attribute: str) -> bytes | list[bytes]:
 
 
 def split_cell(cell: str, between: str) -> list[str]:
+    if cell[-1:] not in _CLOSERS:
+        return cell.split(between)
     if (members := members_of(cell)) is not None:
         return _whole(members)
     inside = _inside(cell)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from typing import NamedTuple, TypedDict
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypedDict
 
 from mfistream.errors import MisreadError
 from mfistream.inputs.settings import InputSettings
@@ -12,6 +12,7 @@ from mfistream.inputs.shaping.naming import plain, shown, trim
 from mfistream.inputs.shaping.questions import Question
 from mfistream.inputs.shaping.records import Getter, Record, Shape
 from mfistream.inputs.shaping.times import TimesState
+from mfistream.kernels.inputs.passing import passing
 
 
 class Blanks(Question):
@@ -47,14 +48,12 @@ class Blanks(Question):
 _RECENT_IDS = 256
 
 
-class _FirstRow(NamedTuple):
-    id: str | None = None
-    time: str = ""
-    tested: tuple[str, ...] = ()
+# An id, with the time and the tested cells of its first row.
+_FirstRow = tuple[str | None, str, Sequence[str]]
 
 
 class FilterState(TypedDict):
-    first_row: tuple[str | None, str, tuple[str, ...]]
+    first_row: _FirstRow
     blanks: list[list[bool]]
     times: list[TimesState | None]
 
@@ -68,25 +67,55 @@ class Filter:
         self.is_interleaved = False  # an id has come back after another
         self.conditions = [Condition(text, settings) for text in settings.where]
         self.blanks = [Blanks(condition, settings) for condition in self.conditions]
-        self.first_row = self._row_before = _FirstRow()
-        self._is_first = True
+        self.first_row: _FirstRow = None, "", ()
+        self._row_before: _FirstRow = self.first_row
+        self.is_first = True
+
+    @property
+    def latest_id(self) -> str | None:
+        return self.first_row[0]
+
+    @property
+    def first_time(self) -> str:
+        return self.first_row[1]
 
     def matching(
         self, records: Iterator[Record], shape: Shape, drop: Callable[[Record], None] | None
     ) -> Iterator[Record]:
         """`drop` is told of each record that fails or, among the rows of one id, of the first."""
-        getters = shape.tested
-        if shape.id and getters:
-            records = self._following_ids(records, shape, shape.id)
-            getters = [self._filling(get, index) for index, get in enumerate(getters)]
-        for get, condition in zip(getters, self.conditions, strict=True):
-            records = self._passing(records, get, condition.holds, drop)
-        return records
+        if not self.conditions:
+            return records
+        self._shape, self._fills = shape, not all(blanks.are_kept for blanks in self.blanks)
+        self.is_first = not shape.id
+        getters = [self._filling(get, index) if shape.id else get for index, get in enumerate(shape.tested)]
+        tests: list[tuple[Getter, Callable[[str], bool]]] = [
+            (get, condition.holds) for get, condition in zip(getters, self.conditions, strict=True)
+        ]
+        return passing(records, tests, shape.id, self, drop)
+
+    def turn_to(self, cell: str, record: Record) -> bool:
+        """Return whether this is the first row of its id."""
+        shape, first_rows = self._shape, self.first_rows
+        key = cell if shape.key else trim(cell)
+        tested = [get(record) for get in shape.tested] if self._fills else ()
+        has_no_id = self._fills and self.latest_id and not (key.strip("\0") or any(tested))  # refused if it passes
+        if key == self.first_row[0] or has_no_id:
+            return False
+        if key in first_rows:
+            self.is_interleaved = True
+            if self._merging:
+                self.first_row = first_rows[key]
+                return False
+        elif len(first_rows) >= _RECENT_IDS and not (self._merging and (self._fills or shape.time)):
+            first_rows.clear()
+        self._row_before = self.first_row
+        self.first_row = first_rows[key] = key, shape.time(record) if shape.time else "", tested
+        return True
 
     def step_back(self) -> None:
         """The latest record was not taken, and may come again."""
-        if self._is_first:
-            self.first_rows.pop(self.first_row.id or "", None)
+        if self.is_first and self.conditions:
+            self.first_rows.pop(self.latest_id or "", None)
             self.first_row = self._row_before
 
     def checkpoint(self) -> FilterState:
@@ -97,7 +126,7 @@ class Filter:
         }
 
     def restore(self, state: FilterState) -> None:
-        self.first_row = self._row_before = _FirstRow(*state["first_row"])
+        self.first_row = self._row_before = state["first_row"]
         for blanks, (are_kept, have_mattered) in zip(self.blanks, state["blanks"], strict=True):
             if not blanks.is_settled:
                 blanks.are_kept, blanks.have_mattered = are_kept, have_mattered
@@ -105,50 +134,11 @@ class Filter:
             if condition.times and times:
                 condition.times.restore(times)
 
-    def _following_ids(self, records: Iterator[Record], shape: Shape, id_of: Getter) -> Iterator[Record]:
-        for record in records:
-            cell = id_of(record)
-            self._is_first = cell != self.first_row.id and self._turn_to(
-                cell if shape.key else trim(cell), record, shape
-            )
-            yield record
-        self._row_before = self.first_row
-
-    def _turn_to(self, key: str, record: Record, shape: Shape) -> bool:
-        """Return whether this is the first row of its id."""
-        tested = tuple([get(record) for get in shape.tested])
-        has_no_id = self.first_row.id and not (key.strip("\0") or any(tested))  # if it passes, it is refused later
-        if key == self.first_row.id or has_no_id:
-            return False
-        if key in self.first_rows:
-            self.is_interleaved = True
-            if self._merging:
-                self.first_row = self.first_rows[key]
-                return False
-        elif not self._merging and len(self.first_rows) >= _RECENT_IDS:
-            self.first_rows.clear()
-        self._row_before = self.first_row
-        self.first_row = self.first_rows[key] = _FirstRow(key, shape.time(record) if shape.time else "", tested)
-        return True
-
     def _filling(self, get: Getter, index: int) -> Getter:
         blanks = self.blanks[index]
 
         def filled(record: Record) -> str:
             cell = get(record)
-            return cell if self._is_first or blanks.are_kept else blanks.resolve(cell, self.first_row.tested[index])
+            return cell if self.is_first or blanks.are_kept else blanks.resolve(cell, self.first_row[2][index])
 
         return get if blanks.are_kept else filled
-
-    def _passing(
-        self,
-        records: Iterator[Record],
-        get: Getter,
-        holds: Callable[[str], bool],
-        drop: Callable[[Record], None] | None,
-    ) -> Iterator[Record]:
-        for record in records:
-            if holds(get(record)):
-                yield record
-            elif drop and self._is_first:
-                drop(record)

@@ -71,7 +71,7 @@ class Groups:
         record = next(records, NO_MORE)
         while record is not NO_MORE:
             cell = id_of(record)
-            if (key := cell if self._keys else trim(cell)) != self.open_id:
+            if (key := cell if shape.key else trim(cell)) != self.open_id:
                 if not key.strip("\0"):
                     raise InputError("its id is empty")
                 self._open(key, moment_of(record) if moment_of else None, line)
@@ -104,8 +104,8 @@ class Groups:
             self._ids.remember(key, self._moment, self._collector)
         if is_kept:
             self._collector.close()
-            if self._keys and not self.merging:
-                self._keys.ids.append(self._keys.id_of(key.partition(WITHIN)[2]))
+            if self._keys is not None and not self.merging:
+                self._keys.ids.append(self._keys[key.partition(WITHIN)[2]])
 
     def batches(self, source: str) -> Iterator[Batch]:
         if self.merging:
@@ -124,8 +124,8 @@ class Groups:
         if self._timing:
             firsts = sorted(dict(zip(reversed(self._owners), reversed(range(len(self._owners))), strict=True)).values())
             self._timing.keep_only(firsts)
-        if self._keys:
-            self._keys.ids.extend(self._keys.id_of(each.decode().partition(WITHIN)[2]) for each in held.each())
+        if self._keys is not None:
+            self._keys.ids.extend(self._keys[each.decode().partition(WITHIN)[2]] for each in held.each())
         merged = self._batch(merge_groups(self._collector.take(), self._owners, held.size), source)
         self._owners = array("i")
         if self.is_open:  # more will come, and must not bring these ids back
@@ -152,8 +152,8 @@ class Groups:
             self._timing.pass_over(state["watermark"], unfinished=1)
 
     def _open(self, key: str, moment: int | None, line: Callable[[], int]) -> None:
-        if self._keys:
-            self._keys.id_of(key.partition(WITHIN)[2])  # a key that is too long is this line's fault
+        if self._keys is not None:
+            self._keys[key.partition(WITHIN)[2]]  # a key that is too long is this line's fault
         if not self.merging:
             self._ids.check(key, moment, self._moment, self.open_id)
         self.close()

@@ -9,28 +9,26 @@ from mfistream.inputs.shaping.naming import as_read, trim
 from mfistream.model.batch import Keys, Names
 from mfistream.model.keys import name_of_key
 
+_MOST_REMEMBERED = 1 << 12
 
-class KeyColumn:
-    """A key comes as its cells, with NULs between them. Its values are spelled as items would be."""
+
+class KeyColumn(dict[str, int]):
+    """Gives the id, until the next `take`, of a key's cells with NULs between them. They are spelled as items are."""
 
     def __init__(self, settings: InputSettings) -> None:
         self._ignore_case, self._width = settings.ignore_case, len(settings.by)
         self.ids = array("i")
-        self._known: dict[str, int] = {}
         self._names: list[bytes] = []
 
-    def id_of(self, cells: str) -> int:
-        """Valid until the next `take`."""
-        if (known := self._known.get(cells)) is None:
-            self._names.append(self.name_of(cells))
-            known = self._known[cells] = len(self._names) - 1
-        return known
-
-    def name_of(self, cells: str) -> bytes:
+    def __missing__(self, cells: str) -> int:
         values = cells.split("\0", self._width - 1)
-        return name_of_key(trim(as_read(value.replace("\0", ""), self._ignore_case)) for value in values)
+        self._names.append(name_of_key([trim(as_read(value.replace("\0", ""), self._ignore_case)) for value in values]))
+        self[cells] = len(self._names) - 1
+        return len(self._names) - 1
 
     def take(self) -> Keys:
-        keys = Keys(Names.of(self._names), memoryview(self.ids))
-        self.ids, self._known, self._names = array("i"), {}, []
+        keys, self.ids = Keys(Names.of(self._names), memoryview(self.ids)), array("i")
+        if len(self) > _MOST_REMEMBERED:
+            self.clear()
+            self._names = []
         return keys

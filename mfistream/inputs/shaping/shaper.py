@@ -75,7 +75,7 @@ class Shaper:
         """Whether only dropped rows of other ids have come since the open group's, in input that does not mix ids."""
         if not (self.groups and self.groups.is_open and self.settings.where) or self.groups.merging:
             return False
-        return self.filter.first_row.id not in (None, self.groups.open_id) and not self.filter.is_interleaved
+        return self.filter.latest_id not in (None, self.groups.open_id) and not self.filter.is_interleaved
 
     def scout(self) -> Shaper:
         """A shaper that goes on from here, whose batches are of no use but whose evidence is this one's."""
@@ -99,7 +99,7 @@ class Shaper:
             if self.groups:
                 self.groups.take(records, shape, moment_of, line)
             elif moment_of or shape.key:
-                self._take_labelled(records, shape, moment_of, line)
+                self._collector.add_labelled(records, shape.items, moment_of, self._timing, line, shape.key, self._keys)
             else:
                 self._collector.add_until(map(shape.items, records) if shape.items else records, 1 << 62)
         except InputError:
@@ -134,7 +134,7 @@ class Shaper:
     def _moments(self, time_of: Getter) -> Callable[[Record], int]:
         parse, rows = self.times.parse, self.filter
         if self.settings.id_column and self.settings.where:  # the row that has the time may have been dropped
-            return lambda record: parse(trim(time_of(record)) or rows.first_row.time)
+            return lambda record: parse(trim(time_of(record)) or rows.first_time)
         return lambda record: parse(time_of(record))
 
     def _passing_over(self, moment_of: Callable[[Record], int]) -> Callable[[Record], None]:
@@ -157,34 +157,9 @@ class Shaper:
         def id_within_key(record: Record) -> str:
             cell, key = trim(id_of(record)), trim(key_of(record))
             if not key.strip("\0"):
-                latest = rows.first_row.id or (groups and groups.open_id) or ""
+                latest = rows.latest_id or (groups and groups.open_id) or ""
                 if latest.partition(WITHIN)[0] == cell:
                     return latest
             return f"{cell}{WITHIN}{key}" if cell.strip("\0") else ""
 
         return id_within_key
-
-    def _take_labelled(
-        self,
-        records: Iterator[Record],
-        shape: Shape,
-        moment_of: Callable[[Record], int] | None,
-        line: Callable[[], int],
-    ) -> None:
-        collector, items_of, key_of, timing, keys = self._collector, shape.items, shape.key, self._timing, self._keys
-        size = len(collector)
-        for record in records:
-            moment = moment_of(record) if moment_of else 0
-            key = keys.id_of(key_of(record)) if keys and key_of else 0
-            collector.add(items_of(record) if items_of else record)
-            if timing and timing.began is None:
-                timing.saw(moment)
-            if len(collector) > size:
-                size += 1
-                if timing:
-                    timing.times.append(moment)
-                    timing.lines.append(line())
-                if keys:
-                    keys.ids.append(key)
-            elif timing:
-                timing.pass_over(moment)

@@ -42,4 +42,4 @@ class Timing:
 
 def labelled(transactions: Transactions, source: str, timing: Timing | None, keys: KeyColumn | None) -> Batch:
     batch = timing.batch(transactions, source) if timing else Batch(transactions, source=source)
-    return batch._replace(keys=keys.take()) if keys else batch
+    return batch if keys is None else batch._replace(keys=keys.take())

@@ -127,6 +127,39 @@ class Collector:
                 return True
         return False
 
+    def add_labelled(
+        self,
+        records: Iterable[Any],
+        items_of: Callable[[Any], Any] | None,
+        moment_of: Callable[[Any], int] | None,
+        timing: Any,
+        line: Callable[[], int],
+        key_of: Callable[[Any], str] | None,
+        keys: Any,
+    ) -> None:
+        """Add a transaction for each record, listing its time and line in `timing` and its key's id in `keys`."""
+        moment: object = None
+        key: object = None
+        add_key = keys.ids.append if key_of is not None else None
+        for record in records:
+            if moment_of is not None:
+                moment = moment_of(record)
+            if key_of is not None:
+                key = keys[key_of(record)]
+            before: Index = self.size
+            self.add(record if items_of is None else items_of(record))
+            if add_key is not None and self.size > before:
+                add_key(key)
+            if moment_of is None:
+                continue
+            if self.size == before:
+                timing.pass_over(moment)
+                continue
+            if timing.began is None:
+                timing.began = moment
+            timing.times.append(moment)
+            timing.lines.append(line())
+
     def extend_while(
         self, records: Iterable[Any], key_of: Callable[[Any], object], key: object, items_of: Callable[[Any], Any]
     ) -> Any:
@@ -186,13 +219,13 @@ class Collector:
 
 
 def regular_rows(
-    rows: Iterable[list], width: Index, first_heading: str, mend: Callable[[list], list | None]
+    rows: Iterable[list], width: Index, may_be_wider: bint, first_heading: str, mend: Callable[[list], list | None]
 ) -> Iterator[list]:
     """CSV rows as they are if they are plainly data of the right width; otherwise as `mend` has them, if at all."""
     row: list
     cell: str
     for row in rows:
-        if len(row) == width > 0:
+        if width > 0 and (len(row) == width or (may_be_wider and len(row) > width)):
             cell = row[0]
             if cell and " " < cell[0] < "\x7f" and cell != first_heading:
                 yield row

@@ -156,6 +156,7 @@ class Search:
         return top
 
     @cfunc
+    @inline
     @nogil
     @exceptval(-1)
     def visit(
@@ -179,7 +180,6 @@ class Search:
             if self.table.counts[entry] < count:
                 first -= 1
                 self.settle(entry, first, middle)
-                self.report_if_due()
         if not self.maximal or (first == stop and not self.has_outsider(cover, count, self.min_count)):
             self.emit(count, path, size, optional)
         if first == middle or size - optional >= self.harvest.max_size:
@@ -339,12 +339,12 @@ class Search:
     @exceptval(check=False)
     def settle(self, entry: Index, place: Index, middle: Index) -> cython.void:
         """Move an entry among those from `place` to `middle`, which are in falling order of count."""
-        row, count = self.table.rows[entry], self.table.counts[entry]
+        row, count, start = self.table.rows[entry], self.table.counts[entry], place
         while place + 1 < middle and self.table.counts[place + 1] > count:
             self.table.rows[place] = self.table.rows[place + 1]
             self.table.counts[place] = self.table.counts[place + 1]
             place += 1
-            self.table.work += 1
+        self.table.work += place - start
         self.table.rows[place] = row
         self.table.counts[place] = count
 

@@ -53,8 +53,11 @@ class KeyIndex:
             self.numbers = grown(self.numbers, self.size + len(ids))
             self.times = grown(self.times, self.size + len(ids))
         self.vocabulary.source = keys.names.text
+        own: Int[::1] = zeros("i", keys.names.size)  # this index's id + 1, for each of those in use
         for row in range(len(ids)):
-            self.keys[self.size + row] = self.learn(starts[ids[row]], starts[ids[row] + 1])
+            if not own[ids[row]]:
+                own[ids[row]] = self.learn(starts[ids[row]], starts[ids[row] + 1]) + 1
+            self.keys[self.size + row] = own[ids[row]] - 1
         self.vocabulary.source = PADDING
         for row in range(len(times)):
             self.times[self.size + row] = times[row]
