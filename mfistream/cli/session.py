@@ -81,6 +81,7 @@ class Session(Hooks):
 
     def end(self) -> None:
         self._display.deliver_held(self._destination)
+        self._destination.finish()
         self._display.close()
 
     def advise(self, message: str) -> None:

@@ -140,7 +140,8 @@ def query_of(options: dict[str, Any], ignore_case: bool) -> Query:
     of_rules, wants_rules = _taken(options, RuleQuery), options.pop("rules", False)
     if of_rules and not wants_rules:
         raise SettingError(f"`{next(iter(of_rules))}` has no effect without `rules`")
-    return Query(**_taken(options, Query), rules=RuleQuery(**of_rules) if wants_rules else None)
+    rules = RuleQuery(**of_rules) if wants_rules is True else wants_rules or None
+    return Query(**_taken(options, Query), rules=rules)
 
 
 def _taken(options: dict[str, Any], kind: Any) -> dict[str, Any]:

@@ -33,6 +33,9 @@ class Destination(ABC):
     def flush(self, at_once: bool = True) -> None:  # noqa: B027
         """Write whatever has been put off: at once, or if that would not take too much of the time."""
 
+    def finish(self) -> None:  # noqa: B027
+        """The run has ended well."""
+
     def checkpoint(self) -> dict[str, str]:
         return {}
 

@@ -45,6 +45,11 @@ class LatestOfEachKey(Replacing):
             self._is_stale = False
             self._next_write = started + (time.monotonic() - started) / _LARGEST_SHARE_OF_TIME
 
+    def finish(self) -> None:
+        """With no keys at all the file is emptied, or it would still show another run's."""
+        self._is_stale |= not self._texts
+        self.flush()
+
     def checkpoint(self) -> dict[str, str]:
         texts = {name.decode(): text.decode() for name, text in self._texts.items() if name not in self._emptied}
         return texts | {_PREAMBLE: self._preamble.decode(), _FORM: self._form}

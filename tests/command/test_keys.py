@@ -82,6 +82,12 @@ def test_one_file_holds_every_keys_latest_report_from_run_to_run():
     assert latest() == [("w", 1, "d"), ("x", 2, "c"), ("y", 1, "b")]
 
 
+def test_with_no_keys_the_file_is_not_left_as_another_run_made_it():
+    run("mine --by 1 --top 1 -o out", "x a")
+    run("mine --by 1 --top 1 -o out")
+    assert Path("out").read_text() == ""
+
+
 def test_no_key_leaves_its_folder_or_takes_anothers_file():
     values = ["..", ".", "../up", "a/b", "a%2Fb", "", "%", "-rf", "a,b", "{report}", "x" * 300, "x" * 301, "é\x1b"]
     text = "".join(json.dumps({"k": value, "v": "a"}) + "\n" for value in values)

@@ -119,8 +119,7 @@ class Family:
     def _refuse_if_repeated(self, file: File, others: list[File]) -> None:
         for other in others:
             for part, whole in ((file, other), (other, file)):
-                below_header = part.head.partition(b"\n")[2]
-                if part.is_start_of(whole) and is_distinctive(below_header):
+                if part.is_start_of(whole) and is_distinctive(part.head.partition(b"\n")[2]):  # below any header
                     file.wait_until_settled()
                     raise InputError(
                         f"{file.path} repeats the lines of {other.path}, which would count twice. "

@@ -7,11 +7,9 @@ import os
 from mfistream.compression import split_compression
 from mfistream.inputs.files.cursors import MARK_BYTES, Cursor
 from mfistream.inputs.files.names import is_rotation
-from mfistream.inputs.files.survey import File, folders_below, signature_of, survey
+from mfistream.inputs.files.survey import File, by_log, signature_of
 
 Pairs = dict[File, Cursor]
-
-_COPYING_NANOSECONDS = 10**8  # by which a copy may be older than the last line that was read
 
 
 def match(cursors: list[Cursor], files: list[File]) -> Pairs:
@@ -31,11 +29,14 @@ def match(cursors: list[Cursor], files: list[File]) -> Pairs:
     ]
     # The further a cursor has got, the less likely is a match by chance.
     moved.sort(key=lambda cursor: (cursor.is_lost, -cursor.fingerprint.length))
+    families = by_log(files)
+
+    def holders_among(candidates: list[File], cursor: Cursor) -> list[File]:
+        free = (file for file in candidates if file not in pairs)
+        return [file for file in free if file.holds(cursor.fingerprint) and _may_be(cursor, file)]
+
     for cursor in moved:
-        holders = [
-            file for file in files if file not in pairs and file.holds(cursor.fingerprint) and _may_be(cursor, file)
-        ]
-        if holders:
+        if holders := holders_among(families[cursor.log], cursor) or holders_among(files, cursor):
             pairs[_likeliest(cursor, [file for file in holders if file not in shunned] or holders)] = cursor
             paired.add(cursor)
     for cursor in (cursor for cursor in moved if cursor not in paired):
@@ -91,28 +92,3 @@ def _likeliest(cursor: Cursor, holders: list[File]) -> File:
         return (later or older)[0]
     rotated = (file for file in later if is_rotation(file.home, file.path) and not file.is_temporary)
     return next((file for file in rotated if not file.is_start_of(current)), current)
-
-
-def archive_of(cursor: Cursor, homes: list[str]) -> str | None:
-    """A home for the log in a folder nearby, if the cursor's file has gone there, as by logrotate's `olddir`."""
-    for folder, name in map(os.path.split, homes):
-        parent = os.path.dirname(folder)
-        for other in [*folders_below(folder), parent, *folders_below(parent)]:
-            home = os.path.join(other, name)
-            if home in homes or os.path.lexists(home):  # another log of the same name, with older files of its own
-                continue
-            if any(_shows_rotation(cursor, file) for file in survey({home: [home]})):
-                return home
-    return None
-
-
-def _shows_rotation(cursor: Cursor, file: File) -> bool:
-    known, later_by = cursor.fingerprint, file.signature.modified - cursor.signature.modified
-    if known.is_slight:  # so it is times that tell
-        return (
-            later_by >= (not known.length)
-            and is_rotation(file.home, file.path)
-            and (file.holds(known) or file.stops_short_of(known))
-        )
-    is_below = file.path.startswith(os.path.join(os.path.dirname(cursor.log), ""))
-    return (is_below or later_by > -_COPYING_NANOSECONDS) and (file.holds(known) or file.stops_short_of(known))

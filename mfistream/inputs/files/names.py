@@ -69,14 +69,15 @@ def counter_of(log: str, path: str) -> int | None:
 
 def logs_among(named: list[str]) -> dict[str, list[str]]:
     """The paths that are logs, each with those that are its rotations. A log in the same folder has first claim."""
-    by_stem = defaultdict(list)
-    for path in (named := list(dict.fromkeys(named))):
-        by_stem[os.path.splitext(os.path.basename(path))[0]].append(path)
     logs: dict[str, list[str]] = {path: [] for path in named}
-    for path in sorted(named, key=lambda path: -len(os.path.basename(path))):
+    by_name = defaultdict(list)
+    for path in logs:
+        by_name[os.path.basename(path)].append(path)
+    for path in sorted(logs, key=lambda path: -len(os.path.basename(path))):
         folder, name = os.path.split(path)
-        stems = (name[:cut] for cut, character in enumerate(name) if character in "._-")
-        owners = [log for stem in stems for log in by_stem.get(stem, ()) if log in logs and is_rotation(log, path)]
+        stems = [name[:cut] for cut, character in enumerate(name) if character in "._-"]
+        names = dict.fromkeys([*stems, *(stem + os.path.splitext(_plain_name(name))[1] for stem in stems)])
+        owners = [log for each in names for log in by_name.get(each, ()) if log in logs and is_rotation(log, path)]
         beside = [log for log in owners if os.path.dirname(log) == folder]
         if beside or len(owners) == 1:
             logs[(beside or owners)[0]] += [path, *logs.pop(path)]

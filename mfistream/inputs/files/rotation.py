@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import os
-from collections import defaultdict
 from collections.abc import Iterable
-from typing import Any, TypedDict
+from typing import TypedDict
 
+from mfistream.inputs.files.archives import Neighbourhood, in_later_folders
 from mfistream.inputs.files.cursors import Cursor, CursorState
 from mfistream.inputs.files.family import Family, Plan
-from mfistream.inputs.files.matching import Pairs, archive_of, match
+from mfistream.inputs.files.matching import Pairs, match
 from mfistream.inputs.files.names import is_rotation, logs_among
-from mfistream.inputs.files.survey import ChangedError, File, in_later_folders, survey, without_twins
+from mfistream.inputs.files.survey import ChangedError, File, by_log, survey, without_twins
 
 _MOST_LOST = 200
 _MOST_HOMES = 8
@@ -44,15 +44,15 @@ class Rotation:
 
     def plan(self, named: list[str]) -> Plan:
         """Decide on the files as they are now. If they move meanwhile, raise `ChangedError` and remember nothing."""
-        homes = self._homes_of(named)
+        homes, nearby = self._homes_of(named), Neighbourhood()
         while True:
             surveyed = survey(homes)
             files = without_twins(surveyed)
             pairs = match(self.cursors, files)
-            if not self._find_archives(homes, pairs):
+            if not self._find_archives(homes, pairs, nearby):
                 break
         plan, given = Plan(pairs), set(named)
-        families, cursors = _by_log(files), _by_log(self.cursors)
+        families, cursors = by_log(files), by_log(self.cursors)
         for log in homes:
             Family(log, families[log], cursors[log], self.homes.get(log), plan).decide(given)
         if plan.lost or not all(cursor.has_read_all_of(file.signature) for file, cursor in pairs.items()):
@@ -68,16 +68,16 @@ class Rotation:
             homes[log] = list(dict.fromkeys([log, *self.homes.get(log, [])[-_MOST_HOMES:], *archives, *target]))
         return homes
 
-    def _find_archives(self, homes: dict[str, list[str]], pairs: Pairs) -> bool:
+    def _find_archives(self, homes: dict[str, list[str]], pairs: Pairs, nearby: Neighbourhood) -> bool:
         """Add homes for the logs that may have been rotated. Return whether there are any new ones."""
         file_of, before = {cursor: file for file, cursor in pairs.items()}, sum(map(len, homes.values()))
-        for cursor in (
-            cursor for cursor in self.cursors if cursor.is_current and not cursor.is_lost and cursor.log in homes
-        ):
+        for cursor in self.cursors:
+            if cursor.is_lost or not (cursor.is_current and cursor.log in homes):
+                continue
             file, known = file_of.get(cursor), homes[cursor.log]
             has_changed = not file or file.signature != cursor.signature
             is_sought = not file or (file.is_current and has_changed and cursor.fingerprint.is_slight)
-            if is_sought and (home := archive_of(cursor, known)):
+            if is_sought and (home := nearby.archive_of(cursor, known)):
                 known.append(home)
             if not (file and file.is_current):
                 known += [home for home in in_later_folders(known[1:]) if home not in known]
@@ -105,13 +105,6 @@ class Rotation:
     def _forget(self, gone: Iterable[Cursor]) -> None:
         if forgotten := set(list(gone)[:-_MOST_LOST]):
             self.cursors = [cursor for cursor in self.cursors if cursor not in forgotten]
-
-
-def _by_log(members: Iterable[Any]) -> dict[str, list[Any]]:
-    grouped = defaultdict(list)
-    for member in members:
-        grouped[member.log].append(member)
-    return grouped
 
 
 def _confirm(before: list[File], after: list[File], pairs: Pairs) -> None:

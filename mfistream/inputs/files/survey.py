@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import os
-import re
 import stat
 import time
 from bisect import bisect_left
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
-from itertools import chain, islice
+from itertools import chain
+from typing import Any
 
 from mfistream.compression import split_compression
 from mfistream.errors import InputError
@@ -19,7 +20,6 @@ from mfistream.inputs.files.cursors import MARK_BYTES, Fingerprint, Signature, d
 from mfistream.inputs.files.names import is_kin, is_rotation, scheme_of
 from mfistream.inputs.files.sources import Source
 
-_MOST_FOLDERS = 1000
 _SETTLING_SECONDS = 0.25
 
 
@@ -165,23 +165,8 @@ def without_twins(files: list[File]) -> list[File]:
     return [file for file in files if not is_twin(file)]
 
 
-def in_later_folders(homes: list[str]) -> list[str]:
-    """The homes that a rotator which makes a folder for each day or month has made after these."""
-    import glob
-
-    later = []
-    for folder, name in map(os.path.split, homes):
-        pattern = re.sub(r"(?<=/)\d[\d._-]*(?=/|$)", lambda date: re.sub(r"\d", "[0-9]", date[0]), glob.escape(folder))
-        later += [os.path.join(other, name) for other in sorted(glob.glob(pattern)) if other > folder]
-    return list(dict.fromkeys(later))
-
-
-def folders_below(folder: str) -> list[str]:
-    """The folders one and two levels down, the nearer first."""
-    nearer = list(islice(_subfolders(folder), _MOST_FOLDERS))
-    return list(islice(chain(nearer, *map(_subfolders, nearer)), _MOST_FOLDERS))
-
-
-def _subfolders(folder: str) -> Iterator[str]:
-    with suppress(OSError), os.scandir(folder) as entries:
-        yield from sorted(entry.path for entry in entries if entry.is_dir())
+def by_log(members: Iterable[Any]) -> dict[str, list[Any]]:
+    grouped = defaultdict(list)
+    for member in members:
+        grouped[member.log].append(member)
+    return grouped
