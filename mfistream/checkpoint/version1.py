@@ -47,7 +47,13 @@ def _run(run: Tree, window: Tree) -> Tree:
     shaper: dict[str, Any] = {"times": times, "groups": groups, "filter": None, "is_headless": False}
     return {
         "input": run["input"] | {"fill_down": [], "by": []},
-        "engine": {"watermark": watermark, "schedule": stream["schedule"], "lanes": lanes, "given": stream["number"]},
+        "engine": {
+            "watermark": watermark,
+            "schedule": stream["schedule"],
+            "lanes": lanes,
+            "retired": {},
+            "given": stream["number"],
+        },
         "feed": {"files": files, "shaper": shaper, "open": feed["open"]},
         "output": {},
     }

@@ -73,7 +73,8 @@ def _status() -> int:
         return Status.BAD_USAGE if isinstance(error, SettingError) else Status.FAILED
     except MemoryError as error:
         cause = f" ({error})" if str(error) else ""
-        smaller = "a lower --min-window" if "--adaptive" in sys.argv else "a smaller --window, or --adaptive"
+        smaller = "a lower --min-window" if "--adaptive" in sys.argv else "a smaller --window"
+        smaller += "" if {"--adaptive", "--by"} & {word.partition("=")[0] for word in sys.argv} else ", or --adaptive"
         say(f"out of memory{cause}; try a higher threshold or --max-memory, or {smaller}")
         return Status.FAILED
     except KeyboardInterrupt:

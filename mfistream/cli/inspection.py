@@ -60,7 +60,7 @@ class Inspection:
         return str(self._window.count(*map(self._find, _split(text))))
 
     def summary(self) -> list[str]:
-        return [f"{label:<14}{value}" for label, value in _summary(self._state, self._window)]
+        return [f"{label:<14}{value}" for label, value in _summary(self._state, self._window, not self._key)]
 
     def mine(self, options: dict[str, Any]) -> Status:
         given = {name: value for name, value in options.items() if value not in (None, ())}
@@ -95,7 +95,7 @@ def _split(text: str) -> list[str]:
         raise click.BadParameter(f"{error}.") from None
 
 
-def _summary(state: file.Contents, window: Window) -> Iterator[tuple[str, Any]]:
+def _summary(state: file.Contents, window: Window, of_the_run_too: bool) -> Iterator[tuple[str, Any]]:
     extent, items, description = window.snapshot().extent, window.items(), state.tree["window"]
     settings = " ".join(f"{name}={value}" for name, value in description["settings"].items() if value is not None)
     yield "format", f"version {state.version}"
@@ -114,6 +114,8 @@ def _summary(state: file.Contents, window: Window) -> Iterator[tuple[str, Any]]:
             f"{item} ({items[item]:,})" for item in sorted(items, key=items.__getitem__, reverse=True)[:_TOP_ITEMS]
         ),
     )
+    if not of_the_run_too:
+        return
     if baselines := baselines_in(state):
         yield "baseline", f"{sum(itemsets.size for itemsets in baselines.values()):,} itemsets"
     if run := state.tree["run"]:

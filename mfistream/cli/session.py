@@ -52,6 +52,7 @@ class Session(Hooks):
             self._memory = memory.MemoryBound(max_memory)
             self.most_threads = self._memory.most_threads
         self.samples_the_window, self.repeats_reports = live, not append
+        self.keeps_numbers = "{report}" in (output or "")  # or a file would be overwritten
         self._saved_output: dict[str, str] = {}
         self._open = ExitStack()
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from datetime import timedelta
 from typing import TypedDict
@@ -10,7 +9,7 @@ from warnings import warn
 
 from mfistream.analyses.analysis import Burst
 from mfistream.analyses.catalogue import analysis_for
-from mfistream.engine.lanes import Lane, LaneState
+from mfistream.engine.lanes import Lane, Lanes, LaneState
 from mfistream.engine.schedules.base import ScheduleState
 from mfistream.engine.schedules.catalogue import schedule_for
 from mfistream.engine.schedules.disorder import Backwards, refuse_unsorted
@@ -29,6 +28,7 @@ class EngineState(TypedDict):
     watermark: WatermarkState
     schedule: ScheduleState
     lanes: dict[str, LaneState]
+    retired: dict[str, int]
     given: int
 
 
@@ -39,6 +39,8 @@ class Engine:
 
     :param must_be_sorted: Stop at a transaction older than the whole window, rather than `notify` once.
     :param overlap: Mine while more is read. Reports then lag until `pause` or `finish`.
+    :param repeats: Report again a window that the run before this one ended on.
+    :param keeps_numbers: Let a key that was forgotten go on from its last report's number.
     """
 
     def __init__(
@@ -55,6 +57,8 @@ class Engine:
         must_be_sorted: bool = False,
         threads: int | None = None,
         overlap: bool = False,
+        repeats: bool = True,
+        keeps_numbers: bool = False,
         clock: Callable[[], float] | None = None,
         notify: Callable[[str], None] = warn,
     ) -> None:
@@ -71,7 +75,7 @@ class Engine:
         self.analysis = analysis_for(
             query, Workers(threads).threads, changes=changes, overlap=overlap and not window.adapts
         )
-        self.lanes: defaultdict[bytes, Lane] = defaultdict(Lane)
+        self.lanes, self._repeats = Lanes(keeps_numbers), repeats
         self.given = 0  # reports, in all lanes and runs
         self.has_dropped_input = False  # a batch could not be stored, for want of memory
         self._backwards = Backwards(size, bool(window.by)) if (size := window.reach.transactions) else None
@@ -114,11 +118,10 @@ class Engine:
         """Report on the window as it is now."""
         return self._report([Slides(self.window.snapshot())], is_scheduled=False)
 
-    def finish(self, *, resumable: bool = False, repeat: bool = True) -> Iterator[Burst]:
+    def finish(self, *, resumable: bool = False) -> Iterator[Burst]:
         """The final report, unless the last one covered this very window.
 
-        A `resumable` engine leaves to its next run the reports that `lateness` holds back. Without `repeat`,
-        it does not report a window that the run before it ended on.
+        A `resumable` engine leaves to its next run the reports that `lateness` holds back.
         """
         self.window.settle()
         yield from self.tick(at_end=True)
@@ -127,7 +130,9 @@ class Engine:
         yield from self.drain()
         for slides in self._in_lanes(Slides(self.window.snapshot()), is_scheduled=False):
             lane = self.lanes[slides.lane]
-            for reports in self._submit(slides, wait=True) if lane.wants_final(slides.first.extent, repeat) else ():
+            for reports in (
+                self._submit(slides, wait=True) if lane.wants_final(slides.first.extent, self._repeats) else ()
+            ):
                 if reports[-1].withheld:  # so a later run, with another limit, still owes this report
                     lane.reported = None
                 yield reports
@@ -159,12 +164,13 @@ class Engine:
             "watermark": self.watermark.checkpoint(),
             "schedule": self.schedule.checkpoint(),
             "lanes": {name.decode(): lane.checkpoint() for name, lane in self.lanes.items()},
+            "retired": self.lanes.retired,
             "given": self.given,
         }
 
     def restore(self, state: EngineState) -> None:
         self.lanes.update((name.encode(), Lane(lane)) for name, lane in state["lanes"].items())
-        self.given = state["given"]
+        self.lanes.retired, self.given = state["retired"], state["given"]
         self.watermark.restore(state["watermark"])
         self.schedule.restore(state["schedule"])
 
@@ -177,8 +183,11 @@ class Engine:
             self._is_mining = True
             for slides in self._in_lanes(moment, is_scheduled):
                 give_up_if_overdue()
+                lane, extent = self.lanes[slides.lane], slides.first.extent
                 if is_scheduled:
-                    self.lanes[slides.lane].scheduled_last = slides.first.extent.last
+                    lane.scheduled_last = extent.last
+                    if not self._repeats and lane.has_inherited(extent):
+                        continue
                 yield from self._submit(slides, wait=not is_scheduled)
             self._is_mining = False
 

@@ -15,6 +15,7 @@ class Hooks:
 
     samples_the_window = False  # between reports, so transactions cannot be held back for merging
     repeats_reports = True  # a window that the last run ended on is reported again
+    keeps_numbers = False  # a key that comes back goes on from its last number, at the cost of remembering that
     most_threads: int | None = None
 
     def start(self, engine: Engine, feed: Feed) -> None:

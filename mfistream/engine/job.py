@@ -30,7 +30,7 @@ _NEEDS = {
 class Job:
     """What to read, over which window, and what to report when. It is checked as it is made, and can be pickled.
 
-    `Job.of` takes the command's options under their own names.
+    `Job.of` takes the command's options under their own names, but for those of its output.
 
     :param window: A number of transactions, or a duration such as `"15m"`. With none, everything.
     :param every: Likewise. With none, there is only a final report.
@@ -65,12 +65,18 @@ class Job:
 
     @classmethod
     def of(cls, *files: str | os.PathLike[str], **options: Any) -> Job:
-        """With no files, stdin is read. `--with` is `containing`.
+        """With no files, stdin is read. `--with` is `containing`. Output is left to the caller.
 
         >>> Job.of("sales.csv", id_column="Invoice", item_column="Product", support="2%", rules=True).query.rules
         RuleQuery(min_confidence=0.5, min_lift=0, consequent=())
         """
         options = {name: value for name, value in options.items() if value is not None and value != ()}
+        known = {each.name for kind in (cls, InputSettings, Query, RuleQuery) for each in fields(kind)} - {
+            "files",
+            "query",
+        }
+        if unknown := sorted(options.keys() - known):
+            raise SettingError(f"a job has no option `{unknown[0]}`; it takes those of `mine` that decide the reports")
         settings = InputSettings(**_taken(options, InputSettings))
         return cls(
             [os.fspath(path) for path in files] or [STDIN], query_of(options, settings.ignore_case), settings, **options

@@ -79,6 +79,6 @@ class KeyedEngine(Engine):
         window.forget_quiet()
 
     def _forget(self, name: bytes) -> None:
-        self.lanes.pop(name, None)
+        self.lanes.forget(name)
         self.analysis.forget(name)
         self.window.forget(name)

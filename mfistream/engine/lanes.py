@@ -21,7 +21,7 @@ class Lane:
 
     __slots__ = ("delivered", "is_inherited", "number", "reported", "scheduled_last")
 
-    def __init__(self, state: LaneState = (0, None, None)) -> None:
+    def __init__(self, state: LaneState) -> None:
         self.number: int = state[0]
         self.reported: Cover | None = state[1]
         self.scheduled_last: int | None = state[2]  # the last transaction of the last scheduled report
@@ -37,6 +37,10 @@ class Lane:
         self.number += reports
         self.reported, self.is_inherited = cover_of(last), False
         return self.number - reports + 1
+
+    def has_inherited(self, extent: Extent) -> bool:
+        """Whether an earlier run's last report was of this very window."""
+        return self.is_inherited and self.reported == cover_of(extent)
 
     def wants_final(self, extent: Extent, repeat: bool) -> bool:
         """A window that an earlier run ended on is reported again, under the same number, if runs are to `repeat`."""
@@ -55,3 +59,19 @@ class Lane:
 
     def checkpoint(self) -> LaneState:
         return self.number, self.reported, self.scheduled_last
+
+
+class Lanes(dict[bytes, Lane]):
+    """A lane is made when it is first asked for. If it `keeps_numbers`, a forgotten one's is kept as `retired`."""
+
+    def __init__(self, keeps_numbers: bool) -> None:
+        self._keeps_numbers = keeps_numbers
+        self.retired: dict[str, int] = {}
+
+    def __missing__(self, name: bytes) -> Lane:
+        lane = self[name] = Lane((self.retired.pop(name.decode(), 0), None, None))
+        return lane
+
+    def forget(self, name: bytes) -> None:
+        if (lane := self.pop(name, None)) and self._keeps_numbers:
+            self.retired[name.decode()] = lane.number

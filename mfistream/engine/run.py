@@ -48,7 +48,7 @@ class Run:
             yield from self._take_held_groups()
             yield from engine.drain()
             hooks.before_final()
-            yield from engine.finish(resumable=bool(self._checkpointer), repeat=hooks.repeats_reports)
+            yield from engine.finish(resumable=bool(self._checkpointer))
         except InputError:
             yield from engine.drain()
             if self._source.at_checkpoint:

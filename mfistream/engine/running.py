@@ -29,6 +29,8 @@ def run(job: Job, hooks: Hooks | None = None) -> Iterator[Any]:
     With a `state`, a save covers only the reports that were taken before the next was asked for. So if the program
     dies, its next run gives again those that it may not have dealt with.
     """
+    if not (isinstance(job, Job) and isinstance(hooks or Hooks(), Hooks)):
+        raise TypeError("`run` takes a job, as from Job.of(path, ...), and perhaps an instance of Hooks")
     with closing(bursts_of(job, hooks or Hooks())) as bursts:
         for burst in bursts:
             yield from burst
@@ -40,7 +42,15 @@ def bursts_of(job: Job, hooks: Hooks) -> Generator[Burst, None, None]:
     is_tracked = bool(job.state or job.follow)
     is_finite = not is_tracked and _is_finite(job.files, job.input, window, job.every)
     threads = min(job.threads or usable_cores(), hooks.most_threads or 1 << 30)
-    engine = job.new_engine(window, must_be_sorted=is_finite, threads=threads, overlap=True, notify=hooks.warn)
+    engine = job.new_engine(
+        window,
+        must_be_sorted=is_finite,
+        threads=threads,
+        overlap=True,
+        repeats=hooks.repeats_reports,
+        keeps_numbers=hooks.keeps_numbers,
+        notify=hooks.warn,
+    )
     if is_tracked:
         from mfistream.inputs.tracking import TrackingFeed
 

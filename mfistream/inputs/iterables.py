@@ -60,9 +60,7 @@ class IterableEvents(Events):
         count, until = self._patience()
         for transaction in transactions:
             if self._key_width:
-                key, *rest = transaction
-                transaction = rest if timed else rest[0]
-                self._keys.add([key])
+                transaction = self._without_key(transaction)
             time, items = transaction if timed else (None, transaction)
             if moment_of:
                 times.append(moment_of(time))
@@ -70,6 +68,16 @@ class IterableEvents(Events):
             if held > PENDING_ITEMS or (may_block and (len(collector) >= count or (times and times[-1] >= until))):
                 yield self._gathered()
                 count, until = self._patience()
+
+    def _without_key(self, transaction: Any) -> Any:
+        is_basket = isinstance(transaction, str) or (
+            isinstance(transaction, list) and all(isinstance(part, str) for part in transaction)
+        )
+        if is_basket or len(transaction) != 2 + self._timed:
+            form = "(key, time, items)" if self._timed else "(key, items)"
+            raise InputError(f"with `by`, a transaction is {form}, not {transaction!r:.60}")
+        self._keys.add([transaction[0]])
+        return transaction[1:] if self._timed else transaction[1]
 
     def _gathered(self) -> Batch:
         times = memoryview(self._times[: len(self._collector)])

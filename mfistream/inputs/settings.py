@@ -44,6 +44,8 @@ class InputSettings:
     def __post_init__(self) -> None:
         for name in _LISTS:
             value = getattr(self, name)
+            if callable(value):
+                raise SettingError(f"`{name}` is text, or a list of texts, and not a function")
             if not isinstance(value, Iterable) or isinstance(value, str):
                 value = [value] if name in ("where", "exclude") else str(value).split(",")
             object.__setattr__(self, name, tuple(map(str, value)))
@@ -73,7 +75,12 @@ class InputSettings:
             raise SettingError("`time_format` needs `time_column`, or a date in `where`")
         if self.item_separator and (self.columns or self.one_hot):
             raise SettingError("`item_separator` splits an `item_column` or the cells of a basket")
-        if "*" in self.by or len(set(self.by)) < len(self.by) or self.item_column in self.by:
+        if (
+            "*" in self.by
+            or len(set(self.by)) < len(self.by)
+            or self.item_column in self.by
+            or (self.columns and set(self.columns) <= set(self.by))
+        ):
             raise SettingError("`by` names each of the key's columns once, and they are not items")
         if self.item_separator == "":
             raise SettingError("`item_separator` cannot be empty")

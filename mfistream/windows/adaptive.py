@@ -246,3 +246,4 @@ class AdaptiveWindow(TransactionWindow):
         self.size = self.capacity = state["capacity"]
         self._smallest = min(self._smallest, self.capacity)
         self._until_slide, self._filled = state["until_slide"], state["filled"]
+        self.controller.forget_load(self._total)  # the time that loading took is no sign of load

@@ -40,11 +40,23 @@ class Keyed(Window):
         names = sorted(self.names_in(whole), key=key_order)
         return [key_named(name, self.by) for name in names if self.slides_of(name, whole).first.extent.size]
 
-    def of(self, *values: str) -> TransactionWindow:
-        """A copy of one key's window, to count or mine."""
+    def of(self, *key: object) -> TransactionWindow:
+        """A copy of one key's window, to count or mine. Give its values, or the key as `keys` and reports have it."""
+        values = (
+            key[0].values()
+            if key and isinstance(key[0], dict)
+            else key[0]
+            if key and isinstance(key[0], tuple)
+            else key
+        )
         window = TransactionWindow(None)
-        window.feed(Batch(self.slides_of(name_of_key(values), self.snapshot().extent).first.transactions))
+        window.feed(Batch(self.slides_of(name_of_key(map(str, values)), self.snapshot().extent).first.transactions))
         return window
+
+    def add(self, *_: Any, **__: Any) -> None:
+        raise SettingError(f"this window is kept by {', '.join(self.by)}, so its transactions need keys: use `reports`")
+
+    extend = add
 
     @property
     def known(self) -> int:
@@ -129,7 +141,7 @@ class Keyed(Window):
 
     def _stage(self, batch: Batch) -> None:
         if batch.keys is None and batch.transactions.size:
-            raise SettingError(f"this window is kept by {', '.join(self.by)}, so its transactions need keys: give `by`")
+            self.add()
         super()._stage(batch)
         if batch.keys:
             self._index.stage(

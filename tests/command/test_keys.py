@@ -98,6 +98,23 @@ def test_no_key_leaves_its_folder_or_takes_anothers_file():
     )
 
 
+def test_a_key_that_comes_back_overwrites_none_of_its_files():
+    words = f"mine log {ROWS} --time-column t --window 10s --every 10s --state state -o out/{{key}}/{{report}}.jsonl"
+    for text in ("k,t,v\na,0,x\nb,25,x\n", "a,35,y\nb,45,x\n"):
+        append(text)
+        run(words)
+    found = [json.loads(Path(f"out/a/{number}.jsonl").read_text()) for number in (1, 2, 3, 4)]
+    assert brief(found) == [("a", 1, "x"), ("a", 2, ""), ("a", 3, "y"), ("a", 4, "")]
+
+
+@pytest.mark.parametrize("by", ["", "--by 2"])
+def test_a_final_report_that_falls_on_the_grid_is_appended_once(by):
+    for text in ("0 k x\n9 k y\n", "12 k z\n"):
+        append(text)
+        run(f"mine log {by} --time-column 1 --window 10s --every 10s --top 1 --state state -o out.jsonl --append")
+    assert [json.loads(line)["end"][17:19] for line in Path("out.jsonl").read_text().splitlines()] == ["10", "13"]
+
+
 def test_a_key_cannot_name_the_input():
     append("k,v\nsales,a\n", "sales.csv")
     assert "is the input" in error_of(f"mine sales.csv {ROWS} -o {{key}}.csv")
@@ -135,6 +152,7 @@ def test_a_small_key_is_told_to_add_a_count():
         ("--by 1 -o {key}{report}.csv", "{key}/{report}"),
         ("--by 1 -o {key}.csv --append", "drop either"),
         ("--input csv --by v --item-column v", "not items"),
+        ("--input csv --by v --columns v", "not items"),
     ],
 )
 def test_bad_usage(options, advice):
@@ -177,6 +195,17 @@ def test_by_on_any_iterable():
     assert (report.key, report.window.size) == ({"k": "x", "j": "7"}, 1)
     with pytest.raises(MfistreamError, match="one value for each"):
         list(reports(pairs, TransactionWindow(1), Query(top=1), by="k,j"))
+    for wrong in (["milk", "tea"], ("x", ["a"], "more")):
+        with pytest.raises(MfistreamError, match=r"\(key, items\)"):
+            list(reports([wrong], TransactionWindow(1), Query(top=1), by="k"))
+
+
+@pytest.mark.parametrize(
+    "options", [{"output": "x"}, {"by": len}, {"window": "5x"}, {"lateness": "1s"}, {"min_lift": 2}]
+)
+def test_a_job_is_checked_as_it_is_made(options):
+    with pytest.raises(MfistreamError, match=next(iter(options))):
+        Job.of("data", top=1, **options)
 
 
 def test_inspect_mines_what_is_saved():
@@ -191,3 +220,7 @@ def test_inspect_mines_what_is_saved():
     assert "2 by 1\nkey           1=x: 2 transactions" in run("inspect state").stdout
     assert Path("state").read_bytes() == before
     assert pickle.loads(pickle.dumps(mfistream.load("state"))).of("x").items() == {"a": 2, "b": 2}
+    window = mfistream.load("state")
+    assert [len(window.of(key)) for key in window.keys()] == [2, 1]  # noqa: SIM118
+    with pytest.raises(MfistreamError, match="need keys"):
+        window.add(["a"])

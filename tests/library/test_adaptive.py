@@ -7,6 +7,7 @@ from helpers import baskets
 from hypothesis import given, strategies as st
 
 from mfistream import AdaptiveWindow, Query, reports
+from mfistream.checkpoint import file
 from mfistream.windows.adaptive import Controller
 
 
@@ -76,6 +77,17 @@ def test_every_report_is_exact_for_the_window_that_it_names(transactions, pressu
         assert size == last - first + 1 <= capacity
         assert 4 <= capacity <= 20
         assert dict(report) == oracle.itemsets(transactions[first - 1 : last], 0.3)
+
+
+def test_the_time_that_restoring_takes_is_not_load():
+    saved, now = AdaptiveWindow(20), [0.0]
+    saved.extend(["a"] * 20)
+    saved.save("state")
+    window = AdaptiveWindow(20, Controller(clock=lambda: now[0], waited=float))
+    now[0] = 5.0
+    window.restore(file.read("state"))
+    window.add("a")
+    assert len(window) == 20
 
 
 def test_it_slides_by_one_basic_window():

@@ -53,9 +53,7 @@ class ReturningIds:
     def check(self, key: str, moment: int | None, open_moment: int | None, open_id: str | None) -> None:
         """A group is about to start, after one at `open_moment`."""
         if key in self._seen and self._seen[key] > self._oldest(key, open_moment, open_id):
-            raise InputError(
-                f"{_named(key)} comes back after other ids, while still in the window (sort the rows by id)"
-            )
+            raise InputError(f"{_named(key)} comes back after other ids, while still in the window ({_sorting(key)})")
         if key not in self._first_ids or (self._has_noticed and moment is None):
             return
         if moment is not None and moment != self._first_ids[key]:
@@ -63,11 +61,9 @@ class ReturningIds:
         is_by_item = self._items is not None and len(self._items) < self._rows
         are_single = self._groups >= _TELLING_GROUPS and self._rows < 1.2 * self._groups
         if moment is not None or is_by_item or are_single:
-            raise MisreadError(
-                f"{_named(key)} comes back after other ids, so its rows would be split; sort the rows by id"
-            )
+            raise MisreadError(f"{_named(key)} comes back after other ids, so its rows would be split; {_sorting(key)}")
         self._notify(
-            f"{_named(key)} comes back after leaving the window, and counts anew; if that is wrong, sort by id"
+            f"{_named(key)} comes back after leaving the window, and counts anew; if that is wrong, {_sorting(key)}"
         )
         self._has_noticed = True
 
@@ -101,3 +97,7 @@ class ReturningIds:
 
 def _named(key: str) -> str:
     return f"id {shown(key.partition(WITHIN)[0])}"
+
+
+def _sorting(key: str) -> str:
+    return "sort the rows by id" + " and then by key" * (WITHIN in key)
