@@ -35,13 +35,14 @@ class KeyIndex:
     previous: Int[::1]
     numbers: Long[::1]
     times: Long[::1]
+    walked: Int[::1]
 
     def __init__(self) -> None:
         self.vocabulary = Vocabulary()
         self.size = self.known = 0
         self.latest, self.keys, self.previous = zeros("i", 1), zeros("i", 1), zeros("i", 1)
         self.totals, self.newest, self.late = zeros("q", 1), zeros("q", 1), zeros("q", 1)
-        self.numbers, self.times = zeros("q", 1), zeros("q", 1)
+        self.numbers, self.times, self.walked = zeros("q", 1), zeros("q", 1), zeros("i", 1)
 
     def stage(self, keys: Keys, times: Long[::1]) -> None:
         """`times` is empty if there are none."""
@@ -96,20 +97,22 @@ class KeyIndex:
         return taken + (not is_due)
 
     def rows_of(self, key: Index, most: Long, low: Long, high: Long, first_row: Index) -> tuple[memoryview, int, int]:
-        """The key's `most` latest rows from second `low` up to `high`, in order, and their first and last numbers."""
-        found: Index = 0
-        row: Index = self.latest[key] if self.totals[key] else NONE
-        while row >= first_row and found < most:
-            found += low <= self.times[row] < high
+        """The key's `most` latest rows from second `low` up to `high`, and their first and last numbers.
+
+        The rows are in order, and last until the next call.
+        """
+        room: Index = min(most, self.totals[key], self.size)
+        if room > len(self.walked):
+            self.walked = zeros("i", 2 * room)
+        start: Index = room
+        row: Index = self.latest[key]
+        # Each step is a miss of the cache, so the chain is walked once, and times are looked up only if they matter.
+        while start and row >= first_row:
+            self.walked[start - 1] = row
+            start -= low == LONG_AGO or low <= self.times[row] < high
             row = self.previous[row]
-        result = zeros("i", found)
-        rows: Int[::1] = result
-        row = self.latest[key]
-        while found:
-            rows[found - 1] = row
-            found -= low <= self.times[row] < high
-            row = self.previous[row]
-        return (result, self.numbers[rows[0]], self.numbers[rows[len(rows) - 1]]) if len(rows) else (result, 0, 0)
+        rows = memoryview(self.walked)[start:room]
+        return (rows, self.numbers[self.walked[start]], self.numbers[self.walked[room - 1]]) if rows else (rows, 0, 0)
 
     def ranges_of_latest(self, most: Long) -> memoryview:
         """The (start, stop) ranges of the rows that are among their keys' `most` latest."""
@@ -222,7 +225,9 @@ class Extractor:
         offsets: Int[::1] = stored.offsets
         occurrences: Index = 0
         for row in range(len(rows)):
-            occurrences += offsets[rows[row] + 1] - offsets[rows[row]]
+            start, stop = offsets[rows[row]], offsets[rows[row] + 1]
+            # Touching each row's ids here puts many on their way from memory at once. No id is negative.
+            occurrences += stop - start if start == stop or ids[start] >= 0 else 0
         if stored.names.size > len(self.places):
             self.places = zeros("i", 2 * stored.names.size)
         result = zeros("i", occurrences), zeros("i", len(rows) + 1)
