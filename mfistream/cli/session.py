@@ -61,6 +61,7 @@ class Session(Hooks):
             try:
                 for reports in bursts:
                     self._display.deliver(reports, self._destination)
+                    del reports  # they hold a store that the window may leave
             except CalledOffError:
                 self.warn("stopped in the middle of a report, which is left out")
             self._display.sum_up()

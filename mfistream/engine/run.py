@@ -19,7 +19,10 @@ if TYPE_CHECKING:
 
 
 class Run:
-    """Iterating gives the reports. A save happens only once those before it have been taken and more are asked for."""
+    """Iterating gives the reports. A save happens only once those before it have been taken and more are asked for.
+
+    A report holds the store that it was mined from, so each is let go before the next is mined.
+    """
 
     def __init__(self, events: Events, engine: Engine, hooks: Hooks, checkpointer: Checkpointer | None = None) -> None:
         self._source, self._engine, self._hooks, self._checkpointer = events, engine, hooks, checkpointer
@@ -31,6 +34,7 @@ class Run:
             for reports in self._reports():
                 yield reports
                 engine.note_delivered(reports)
+                del reports
                 give_up_if_overdue()
         except (MemoryError, CalledOffError, GeneratorExit) as error:
             # Files can be read again for the reports that were lost; what came through a pipe cannot.
@@ -67,6 +71,7 @@ class Run:
             if isinstance(event, Batch):
                 for reports in engine.feed(event):
                     yield reports
+                    del reports
                     if not self._checkpointer and hooks.should_stop():  # a save would need the whole block
                         engine.skip_ahead()
                         return
