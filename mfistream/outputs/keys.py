@@ -31,8 +31,8 @@ def _escaped(character: re.Match[str]) -> str:
 def as_cell(value: str) -> str:
     """An apostrophe goes before whatever could start a formula, also for a spreadsheet that splits at semicolons.
 
-    >>> as_cell("Leeds"), as_cell("=1+1"), as_cell('a,"b"'), as_cell("-5")
-    ('Leeds', "'=1+1", '"a,""b""\\"', '-5')
+    >>> as_cell("Leeds"), as_cell("=1+1"), as_cell('a,"b",c'), as_cell("-5")
+    ('Leeds', "'=1+1", '"a,""b"",c"', '-5')
     """
     text = printable(value)
     if not re.fullmatch(r"-\d+(\.\d+)?", text):

@@ -140,7 +140,7 @@ def test_the_level_wise_method_refuses_a_level_that_is_too_large(limit):
         (
             "--support 1% --target closed --algorithm levelwise --max-size 5",
             {
-                "a higher --support": "--support 100% --target closed --algorithm levelwise --max-size 5",
+                "adding a --min-count": "--support 1% --min-count 7 --target closed --algorithm levelwise --max-size 5",
                 "a lower --max-size": "--support 1% --target closed --algorithm levelwise --max-size 1",
                 "--algorithm search": "--support 1% --target closed --max-size 5",
             },
@@ -154,12 +154,12 @@ def test_the_level_wise_method_refuses_a_level_that_is_too_large(limit):
             },
         ),
         (
-            "--min-count 2 --rules",
+            "--support 30% --rules",
             {
-                "a higher --min-count": "--min-count 4 --rules",
-                "--max-size": "--min-count 2 --rules --max-size 2",
-                "a higher --min-confidence": "--min-count 2 --rules --min-confidence 1",
-                "--top": "--min-count 2 --rules --top 5",
+                "a higher --support": "--support 50% --rules",
+                "--max-size": "--support 30% --rules --max-size 2",
+                "a higher --min-confidence": "--support 30% --rules --min-confidence 1",
+                "--top": "--support 30% --rules --top 5",
             },
         ),
         (

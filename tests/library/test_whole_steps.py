@@ -108,7 +108,7 @@ def test_settings_survive_pickling_and_may_be_numpys():
 
 def test_the_padding_of_short_rows_is_no_item():
     window = TransactionWindow(None)
-    for padded in (pandas.DataFrame([["a", "nan"], ["a"]], dtype=kind) for kind in (object, "string", None)):
+    for padded in (pandas.DataFrame([["a", "nan"], ["a", None]], dtype=kind) for kind in (object, "string", None)):
         window.extend(padded.values.tolist())
     assert window.items() == {"a": 6, "nan": 3}
 
