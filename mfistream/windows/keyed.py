@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import heapq
 from array import array
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 from typing import TYPE_CHECKING, Any, Self
 
@@ -42,19 +42,13 @@ class Keyed(Window):
 
     def of(self, *key: object) -> TransactionWindow:
         """A copy of one key's window, to count or mine. Give its values, or the key as `keys` and reports have it."""
-        values = (
-            key[0].values()
-            if key and isinstance(key[0], dict)
-            else key[0]
-            if key and isinstance(key[0], tuple)
-            else key
-        )
+        name = name_of_key(map(str, _values_of(key)))
         window = TransactionWindow(None)
-        window.feed(Batch(self.slides_of(name_of_key(map(str, values)), self.snapshot().extent).first.transactions))
+        window.feed(Batch(self.slides_of(name, self.snapshot().extent).first.transactions))
         return window
 
     def add(self, *_: Any, **__: Any) -> None:
-        raise SettingError(f"this window is kept by {', '.join(self.by)}, so its transactions need keys: use `reports`")
+        raise self._lack_of_keys()
 
     extend = add
 
@@ -129,6 +123,11 @@ class Keyed(Window):
         window.restore(contents)
         return window
 
+    def _lack_of_keys(self) -> SettingError:
+        return SettingError(
+            f"this window is kept by {', '.join(self.by)}, so its transactions need keys: use `reports`"
+        )
+
     def _horizon(self) -> int:
         return LONG_AGO
 
@@ -141,7 +140,7 @@ class Keyed(Window):
 
     def _stage(self, batch: Batch) -> None:
         if batch.keys is None and batch.transactions.size:
-            self.add()
+            raise self._lack_of_keys()
         super()._stage(batch)
         if batch.keys:
             self._index.stage(
@@ -236,6 +235,13 @@ def keyed_like(window: Window, by: Sequence[str]) -> Keyed:
     if window.watermark:
         return KeyedTimeWindow(by, **settings, clock=window.watermark.clock)
     return KeyedTransactionWindow(by, **settings)
+
+
+def _values_of(arguments: tuple[object, ...]) -> Iterable[object]:
+    first = arguments[0] if arguments else None
+    if isinstance(first, dict):
+        return first.values()
+    return first if isinstance(first, tuple) else arguments
 
 
 def _seconds_of(extent: Extent) -> tuple[int, int]:
