@@ -11,7 +11,10 @@ from setuptools.command.build_ext import build_ext
 
 KERNELS = "mfistream.kernels"
 SHARED_RUNTIME = f"{KERNELS}._runtime"
-VECTORISED = {"mining.bitwise", "mining.projection", "mining.search", "outputs.format"}
+VECTORISED = {
+    *(f"mining.{name}" for name in ("bitwise", "histories", "phases", "projection", "search", "sorting")),
+    *(f"outputs.{name}" for name in ("format", "framing")),
+}
 # No fused multiply-add: every build must print the same digits. Python's own flags would let signed
 # integers wrap, which keeps the compiler from merging neighbouring loads.
 COMMON_FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fstrict-overflow", "--param=max-inline-insns-auto=200"]

@@ -8,7 +8,7 @@ def analysis_for(query: Query, threads: int, *, changes: bool = False, overlap: 
     if changes:
         from mfistream.analyses.changes import Changes
 
-        return Changes(query, threads)
+        return Changes(query, threads, overlap)
     if query.rules:
         from mfistream.analyses.rules import Rules
 

@@ -1,212 +1,167 @@
-"""What entered and left since the last report: by following single transactions, or by mining afresh."""
+"""What entered and left since the last report."""
 
 from __future__ import annotations
 
-from array import array
-from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import replace
 
-from mfistream.analyses.analysis import Analysis, Burst
+from mfistream.analyses.analysis import Burst
+from mfistream.analyses.bursts import ChangeBurst
+from mfistream.analyses.pipeline import Pipeline
 from mfistream.analyses.reports import ChangeReport
+from mfistream.analyses.series import Series, may_join
+from mfistream.analyses.tasks import Findings
 from mfistream.errors import SettingError, TooManyResultsError
-from mfistream.kernels.analyses.delta import Delta
-from mfistream.kernels.analyses.ring import Ring
-from mfistream.kernels.mining.counting import recount
-from mfistream.kernels.mining.ordering import RecordSorter, group_keys, in_item_order, places
-from mfistream.kernels.mining.records import labels_used, lacking, net_change, pick_records, record_starts, relabel
-from mfistream.kernels.windows.selecting import find_ids, ids_counted, spell_out
-from mfistream.kernels.windows.store import count_items
-from mfistream.mining.itemsets import find_itemsets
+from mfistream.kernels.mining.picking import growth
+from mfistream.mining.difference import difference
+from mfistream.mining.itemsets import find_within
 from mfistream.mining.limits import Budget
 from mfistream.mining.query import Query
-from mfistream.mining.records import NOTHING, Records, joined
-from mfistream.mining.workers import Workers, give_up_if_overdue
-from mfistream.model.batch import Names, Transactions
+from mfistream.mining.records import NOTHING, Records
+from mfistream.mining.sliding import SpanChanges, changes_between
+from mfistream.mining.workers import Workers
 from mfistream.model.snapshot import Slides, Snapshot
 
-# The cost of mining afresh, in the kernels' unit of work: one AND of 512 bits.
-_WORK_A_REPORT = 200_000
-_WORK_AN_OCCURRENCE = 12
-_WORK_AN_ITEMSET = 200
-_RING_BYTES = 32 << 20
-_RING_BYTES_AN_OCCURRENCE = 32
-_LONGEST_REST = 64
-_NO_CAPACITY = 2**40
+_MOST_LEADS = 1000  # any further keys are compared with their baselines, which takes less memory
 
 
-class Changes(Analysis):
+class Baseline:
+    """A lane's last report that was not withheld: its itemsets, or just its window until they are needed."""
+
+    def __init__(self, query: Query, threads: int, itemsets: Records) -> None:
+        self._query, self._threads = query, threads
+        self._known: Records | Snapshot = itemsets
+        self.size = itemsets.size
+        self.is_latest = True  # no report has been withheld since
+
+    @property
+    def itemsets(self) -> Records:
+        """In item order."""
+        if isinstance(self._known, Snapshot):
+            query = replace(self._query, max_itemsets=0)  # it was reported, so no limit may hold it back now
+            self._known = _in_item_order(self._known, query, self.budget_for(self._known, query))[0]
+        return self._known
+
+    def budget_for(self, snapshot: Snapshot, query: Query) -> Budget:
+        return Budget.of(query, snapshot.transactions, Workers(self._threads))
+
+    def move_to(self, known: Records | Snapshot, size: int) -> None:
+        self._known, self.size = known, size
+
+
+class Changes(Pipeline):
     columns = ChangeReport.columns
 
-    def __init__(self, query: Query, threads: int) -> None:
+    def __init__(self, query: Query, threads: int, overlap: bool = False) -> None:
         if query.rules:
             raise SettingError("`changes` follows itemsets, not rules: drop one of `changes` and `rules`")
         if query.sort not in (None, "items"):
             raise SettingError("changes are always in item order: drop `sort`")
-        super().__init__(query, threads)
-        self._follower: _Follower | None = None  # of the lane that reported last; the others keep only a baseline
-
-    def submit(self, slides: Slides, first_number: int, wait: bool = False) -> Iterator[Burst]:
-        if not self._follower or self._follower.lane != slides.lane:
-            baseline = self.baselines().get(slides.lane, NOTHING)
-            self._follower = _Follower(self.query, self.threads, slides.lane, baseline)
-        return self._follower.submit(slides, first_number)
-
-    def close(self) -> None:
-        if self._follower:
-            self._follower.close()
+        super().__init__(query, threads, overlap)
+        self._lanes: dict[bytes, Baseline] = {}
+        self._leads: dict[bytes, Snapshot] = {}  # the window that came due last in each lane
 
     def baselines(self) -> dict[bytes, Records]:
-        if self._follower:
-            self._baselines[self._follower.lane] = self._follower.baseline
-        return self._baselines
+        return {lane: baseline.itemsets for lane, baseline in self._lanes.items()}
+
+    def restore(self, baselines: dict[bytes, Records]) -> None:
+        self._lanes = {lane: Baseline(self.query, self.threads, itemsets) for lane, itemsets in baselines.items()}
 
     def forget(self, lane: bytes) -> None:
         super().forget(lane)
-        if self._follower and self._follower.lane == lane:
-            self._follower = None
-
-
-class _Follower:
-    """The output is the same by either method. Following is tried first, with the cost of mining as its budget."""
-
-    def __init__(self, query: Query, threads: int, lane: bytes, baseline: Records) -> None:
-        self._query, self._threads, self.lane = query, threads, lane
-        self._baseline: Records | None = baseline  # None while it is only implied by `_reported`
-        self._reported: Snapshot | None = None
-        self._min_count = self._itemsets = 0
-        self._delta: Delta | None = None
-        self._ring: Ring | None = None  # the bit-sequences that `_delta` works on, as of `_reported`
-        self._rest = self._next_rest = 0  # reports to mine afresh before following is tried again
-
-    @property
-    def baseline(self) -> Records:
-        """The itemsets of the last printed report, in item order."""
-        if self._baseline is None:
-            assert self._reported
-            # It was reported, so no limit may hold it back now.
-            self._baseline = self._mine(self._reported, replace(self._query, max_itemsets=0))[0]
-        return self._baseline
-
-    def submit(self, slides: Slides, first_number: int) -> Iterator[Burst]:
-        index = 0
-        while index < slides.reports:
-            give_up_if_overdue()
-            reports, done = self._follow(slides, index, first_number)
-            if not done:
-                reports, done = self._afresh(slides.at(index), first_number + index), 1
-            index += done
-            if reports:
-                yield reports
+        self._lanes.pop(lane, None)
+        self._leads.pop(lane, None)
 
     def close(self) -> None:
-        self._delta = self._ring = None
+        super().close()
+        self._leads.clear()
 
-    def _mine(self, snapshot: Snapshot, query: Query) -> tuple[Records, int]:
-        budget = Budget.of(query, snapshot.transactions, Workers(self._threads))
-        found, min_count = find_itemsets(snapshot.transactions, query, budget.workers)
-        budget.spend(values=sum(map(len, found.pages)))
-        return found.sorted("items", budget=budget), min_count
+    def begin_series(self, slides: Slides) -> Series:
+        if slides.lane not in self._lanes:
+            self._lanes[slides.lane] = Baseline(self.query, self.threads, NOTHING)
+        lead = self._leads.pop(slides.lane, None)
+        if not (lead and may_join(lead, slides.first)):
+            lead = None
+        return _ComparedSeries(self.query, slides.first, lead, self._lanes[slides.lane])
 
-    def _afresh(self, snapshot: Snapshot, number: int) -> list[ChangeReport]:
-        self.close()
+    def note_enlisted(self, slides: Slides) -> None:
+        if len(self._leads) < _MOST_LEADS or slides.lane in self._leads:
+            self._leads[slides.lane] = slides.at(slides.reports - 1)
+
+    def may_share(self, slides: Slides) -> bool:
+        return self.query.algorithm == "search"
+
+    def most_windows(self, series: Series) -> int:
+        return super().most_windows(series) if series.has_lead else 1
+
+    def mine_alone(self, series: Series, snapshot: Snapshot, is_sliding: bool, budget: Budget) -> Findings:
+        assert isinstance(series, _ComparedSeries)
+        return _WholeWindow(snapshot, self.query, series.baseline, budget)
+
+    def mine_together(self, series: Series, windows: range, budget: Budget) -> Findings | None:
+        assert isinstance(series, _ComparedSeries)
+        if not (windows.start or series.has_lead):
+            return None
+        found = changes_between(series.span(windows.start - 1, windows.stop), self.query, budget)
+        return _Steps(found, self.query, series.baseline) if found.size else None
+
+
+class _ComparedSeries(Series):
+    """It keeps its lane's baseline, as the lane may be forgotten before the series' last report is handed on."""
+
+    def __init__(self, query: Query, first: Snapshot, lead: Snapshot | None, baseline: Baseline) -> None:
+        super().__init__(query, first, lead)
+        self.baseline = baseline
+
+
+class _WholeWindow(Findings):
+    """All of a window's itemsets, to compare with the baseline."""
+
+    def __init__(self, snapshot: Snapshot, query: Query, baseline: Baseline, budget: Budget) -> None:
+        self._baseline, self._withheld = baseline, None
         try:
-            now, min_count = self._mine(snapshot, self._query)
+            self._itemsets, self._min_count = _in_item_order(snapshot, query, budget)
         except TooManyResultsError as error:
-            return [ChangeReport(number, snapshot.extent, self._query.threshold(snapshot.extent.size), NOTHING, error)]
-        changes = _difference(self.baseline, now, snapshot.transactions)
+            self._withheld, self._min_count = error.with_traceback(None), query.threshold(snapshot.extent.size)
+
+    def reports(self, window: int, slides: Slides, first_number: int) -> Iterator[Burst]:
+        baseline, snapshot = self._baseline, slides.first
+        baseline.is_latest = not self._withheld
+        if self._withheld:
+            yield [ChangeReport(first_number, snapshot.extent, self._min_count, NOTHING, self._withheld)]
+            return
+        changes = difference(baseline.itemsets, self._itemsets, snapshot.transactions)
         if changes.size:  # otherwise the old one stays, which shows a checkpoint that it need not be saved again
-            self._baseline = now
-        self._reported, self._min_count, self._itemsets = snapshot, min_count, now.size
-        return [ChangeReport(number, snapshot.extent, min_count, changes, None)] if changes.size else []
-
-    def _follow(self, slides: Slides, index: int, first_number: int) -> tuple[list[ChangeReport], int]:
-        """As many reports from `index` on as following can give, and how many that was, silent ones too."""
-        snapshot, query = slides.at(index), self._query
-        delta = self._delta_towards(snapshot)
-        if not (delta and self._ring):
-            return [], 0
-        ahead = range(index, slides.reports)
-        same_threshold = bisect_right(ahead, self._min_count, key=lambda at: query.threshold(slides.size_at(at)))
-        fitting = bisect_right(ahead, self._ring.capacity, key=slides.size_at)
-        capacity = slides.capacity or _NO_CAPACITY
-        records, changed, done = delta.slide(
-            snapshot.start, snapshot.stop, slides.step, capacity, min(same_threshold, fitting), self._budget(snapshot)
-        )
-        # The limit is on what a full report would hold, and near it only mining afresh can tell.
-        near_limit = self._itemsets + sum(size for _, _, size in changed) > query.limit
-        if delta.gave_up or near_limit:
-            self.close()
-            self._rest = self._next_rest = min(_LONGEST_REST, 2 * self._next_rest + 1)
-        else:
-            self._next_rest = 0
-        if near_limit or not done:
-            return [], 0
-        names, page = _in_item_order(snapshot.stored.names, records, [size for _, _, size in changed])
-        reports, start = [], 0
-        for offset, stop, size in changed:
-            changes = Records(names, [page[start:stop]], size)
-            extent = slides.extent_at(index + offset)
-            reports.append(ChangeReport(first_number + index + offset, extent, self._min_count, changes, None))
-            start = stop
-        self._itemsets += net_change(page)
-        self._reported = slides.at(index + done - 1)
-        self._baseline = None if changed else self._baseline
-        return reports, done
-
-    def _delta_towards(self, snapshot: Snapshot) -> Delta | None:
-        """The means to follow the window from the last report to `snapshot`, if that can be done and may pay."""
-        last, query = self._reported, self._query
-        if not last or query.top or query.algorithm == "levelwise" or last.stored.ids is not snapshot.stored.ids:
-            return None
-        moved = snapshot.start - last.start + snapshot.stop - last.stop
-        if snapshot.start < last.start or snapshot.stop < last.stop or moved > max(snapshot.extent.size // 4, 8):
-            return None
-        if query.threshold(snapshot.extent.size) != self._min_count:
-            return None
-        if self._rest:
-            self._rest -= 1
-            return None
-        room = _RING_BYTES + _RING_BYTES_AN_OCCURRENCE * last.transactions.occurrences
-        ring = self._ring
-        if not ring or snapshot.extent.size > ring.capacity or ring.rows * ring.capacity // 8 > 2 * room:
-            capacity = max(last.extent.size, snapshot.extent.size)
-            capacity += 0 if last.extent.size == snapshot.extent.size else capacity // 8
-            if len(ids_counted(count_items(last.transactions), self._min_count)) * capacity // 8 > room:
-                return None
-            ring = self._ring = Ring(last.stored, last.start, last.stop, capacity, self._min_count)
-            self._delta = Delta(ring, self._min_count, query.target, query.sizes)
-        ring.follow(snapshot.stored)
-        if self._delta and query.required_names:
-            self._delta.require(find_ids(snapshot.stored.names, query.required_names))
-        return self._delta
-
-    def _budget(self, snapshot: Snapshot) -> int:
-        occurrences = snapshot.transactions.occurrences
-        return _WORK_A_REPORT + _WORK_AN_OCCURRENCE * occurrences + _WORK_AN_ITEMSET * self._itemsets
+            baseline.move_to(self._itemsets, self._itemsets.size)
+            yield [ChangeReport(first_number, snapshot.extent, self._min_count, changes, None)]
 
 
-def _in_item_order(vocabulary: Names, records: memoryview, sizes: list[int]) -> tuple[list[bytes], memoryview]:
-    """Records of ids as records of labels, with each report's, `sizes` long, in item order."""
-    if not sizes:
-        return [], records
-    ids = in_item_order(vocabulary, ids_counted(labels_used(records, vocabulary.size), 1))
-    relabel(records, places(ids, vocabulary.size))
-    starts = record_starts(records, 0)
-    order = RecordSorter(records, starts, group_keys(sizes)).order()
-    return spell_out(vocabulary, ids), pick_records(records, starts, order)
+class _Steps(Findings):
+    """How each window differs from the one before, which serves as long as that one was reported."""
+
+    def __init__(self, found: SpanChanges, query: Query, baseline: Baseline) -> None:
+        self._found, self._query, self._baseline = found, query, baseline
+        self.size, self.values = found.size, found.values
+
+    def reports(self, window: int, slides: Slides, first_number: int) -> Iterator[Burst]:
+        baseline, query = self._baseline, self._query
+        for index in range(slides.reports):
+            found, rest = (
+                self._found.between(window + index, window + slides.reports),
+                slides.part(index, slides.reports),
+            )
+            most, net = growth(found.changes.counts, found.offsets)
+            # The limit is on what a full report would hold.
+            if baseline.is_latest and baseline.size + most <= query.limit:
+                if burst := ChangeBurst(found, rest, first_number + index):
+                    baseline.move_to(rest.at(rest.reports - 1), baseline.size + net)
+                    yield burst
+                return
+            whole = _WholeWindow(rest.first, query, baseline, baseline.budget_for(rest.first, query))
+            yield from whole.reports(0, rest, first_number + index)
 
 
-def _difference(before: Records, now: Records, transactions: Transactions) -> Records:
-    budget = Budget.unlimited()  # both were within the limit
-    both = Names.of(list({*before.names, *now.names}))
-    names = spell_out(both, in_item_order(both, memoryview(array("i", range(both.size)))))
-    old, new = joined(before.pages), joined(now.pages)
-    relabel(old, find_ids(Names.of(names), before.names))
-    relabel(new, find_ids(Names.of(names), now.names))
-    left = lacking(old, new)
-    involved = ids_counted(labels_used(left, len(names)), 1)
-    relabel(left, places(involved, len(names)))
-    recount(transactions, find_ids(transactions.names, [names[label] for label in involved]), left, budget.spend)
-    relabel(left, involved)
-    return Records(names, [lacking(new, old), left], 0).sorted("items", budget=budget)
+def _in_item_order(snapshot: Snapshot, query: Query, budget: Budget) -> tuple[Records, int]:
+    found, min_count = find_within(budget, snapshot.transactions, query)
+    budget.spend(values=sum(map(len, found.pages)))
+    return found.sorted("items", budget=budget), min_count

@@ -1,94 +1,142 @@
-"""Full reports, mined side by side while input is still being read, and handed on in order."""
+"""Windows that are due wait for those that follow them, are mined while more is read, and are handed on in order."""
 
 from __future__ import annotations
 
-from abc import abstractmethod
 from collections import deque
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from mfistream.analyses.analysis import Analysis, Burst
-from mfistream.analyses.reports import AnyReport
-from mfistream.errors import TooManyResultsError
+from mfistream.analyses.pacing import Pace
+from mfistream.analyses.series import Series
+from mfistream.analyses.tasks import Miner, Task
 from mfistream.kernels.buffers import keep_freed_memory
-from mfistream.mining.limits import Budget
-from mfistream.mining.preparing import Prepared, prepare_slides
 from mfistream.mining.query import Query
-from mfistream.mining.workers import WORTH_A_THREAD, Workers
-from mfistream.model.snapshot import Slides, Snapshot
+from mfistream.mining.workers import WORTH_A_THREAD, give_up_if_overdue
+from mfistream.model.snapshot import Slides
 
 if TYPE_CHECKING:
-    from concurrent.futures import Future, ThreadPoolExecutor
+    from concurrent.futures import ThreadPoolExecutor
 
 _MOST_AT_ONCE = 4
-_WAITING = 5  # enough to keep the threads busy while the next block is read
-# A window with more item occurrences is mined alone, on all threads, to bound memory.
+# In item occurrences. A larger series is mined alone, on all threads, to bound memory.
 _LARGEST_TO_OVERLAP = 2_000_000
 _WORTH_SPLITTING_TOO = 250_000
+_MOST_WAITING = 4_000_000
+_WEIGHT_OF_A_PART = 200
 
 
-class _Task(NamedTuple):
-    report: Future[AnyReport]
-    workers: Workers
+class _Part(NamedTuple):
+    """Reports that came due together, from a series' `window` on."""
+
+    task: Task
+    window: int
+    slides: Slides
+    first_number: int
+    weight: int
 
 
-class Pipeline(Analysis):
-    """An analysis whose reports each depend on one window only."""
+class Pipeline(Analysis, Miner):
+    """Each lane has at most one series that is still growing. Nothing waits once it is drained."""
 
     def __init__(self, query: Query, threads: int, overlap: bool = False) -> None:
         super().__init__(query, threads, overlap)
         self._at_once = min(threads, _MOST_AT_ONCE) if overlap else 1
-        self._tasks: deque[_Task] = deque()
+        self._pace = Pace()
+        self._growing: dict[bytes, Task] = {}
+        self._parts: deque[_Part] = deque()
+        self._weight = self._in_background = 0
         self._pool: ThreadPoolExecutor | None = None
-
-    @abstractmethod
-    def mine(self, snapshot: Snapshot, budget: Budget, number: int, prepared: Prepared | None) -> AnyReport: ...
-
-    @abstractmethod
-    def withheld(self, snapshot: Snapshot, number: int, min_count: int, error: TooManyResultsError) -> AnyReport: ...
 
     @property
     def is_busy(self) -> bool:
-        return bool(self._tasks)
+        return bool(self._parts)
 
     def submit(self, slides: Slides, first_number: int, wait: bool = False) -> Iterator[Burst]:
-        for number, (snapshot, prepared) in enumerate(prepare_slides(slides, self.query), first_number):
-            occurrences = snapshot.transactions.occurrences
-            if wait or self._at_once == 1 or not WORTH_A_THREAD <= occurrences <= _LARGEST_TO_OVERLAP:
-                yield from self.drain()
-                yield [self._report(snapshot, Workers(self.threads), number, prepared)]
-                continue
-            threads = self.threads
-            if self._tasks or slides.reports > 1:
-                threads = threads // self._at_once if occurrences >= _WORTH_SPLITTING_TOO else 1
-            workers = Workers(threads)
-            self._tasks.append(
-                _Task(self._executor().submit(self._report, snapshot, workers, number, prepared), workers)
-            )
-            yield from self.drain(leaving=self._at_once + _WAITING)
+        done = 0
+        while done < slides.reports:
+            done += self._enlist(slides.part(done, slides.reports), first_number + done, wait)
+            while self._parts and self._is_ripe(self._parts[0].task):
+                yield from self._hand_on()
+        if wait or not self.overlap:
+            yield from self.drain()
 
-    def drain(self, leaving: int = 0) -> Iterator[Burst]:
-        """The reports that are done, waiting for more until only `leaving` remain."""
-        while self._tasks and (len(self._tasks) > leaving or self._tasks[0].report.done()):
-            report = self._tasks[0].report.result()
-            self._tasks.popleft()
-            yield [report]
+    def drain(self) -> Iterator[Burst]:
+        for task in list(self._growing.values()):
+            self._complete(task, at_once=task is self._parts[0].task)
+        while self._parts:
+            yield from self._hand_on()
 
     def close(self) -> None:
-        for task in self._tasks:
-            task.workers.call_off()
-        self._tasks.clear()
+        for part in self._parts:
+            part.task.call_off()
+        self._parts.clear()
+        self._growing.clear()
+        self._weight = self._in_background = 0
         if self._pool:
             self._pool.shutdown(cancel_futures=True)
             self._pool = None
 
-    def _report(self, snapshot: Snapshot, workers: Workers, number: int, prepared: Prepared | None) -> AnyReport:
-        try:
-            return self.mine(snapshot, Budget.of(self.query, snapshot.transactions, workers), number, prepared)
-        except TooManyResultsError as error:
-            return self.withheld(
-                snapshot, number, self.query.threshold(snapshot.extent.size), error.with_traceback(None)
-            )
+    def forget(self, lane: bytes) -> None:
+        super().forget(lane)
+        if task := self._growing.get(lane):
+            self._complete(task)
+
+    def begin_series(self, slides: Slides) -> Series:
+        return Series(self.query, slides.first)
+
+    def note_enlisted(self, slides: Slides) -> None:
+        pass
+
+    def most_windows(self, series: Series) -> int:
+        return self._pace.windows
+
+    def _enlist(self, slides: Slides, first_number: int, wait: bool) -> int:
+        """Put the first few of the slides into a series, and return how many."""
+        task = self._growing.get(slides.lane)
+        if task and not (self.may_share(slides) and task.series.room_for(slides)):
+            self._complete(task)
+            task = None
+        weight_before = task.series.occurrences if task else 0
+        task = self._growing[slides.lane] = task or Task(self.begin_series(slides), slides, self, self._pace)
+        series, window = task.series, task.series.size
+        most = self.most_windows(series) if task.may_share else 1
+        taken = slides.part(0, max(1, min(series.room_for(slides), most - window)))
+        series.extend(taken)
+        self.note_enlisted(taken)
+        weight = series.occurrences - weight_before + _WEIGHT_OF_A_PART
+        self._parts.append(_Part(task, window, taken.without_rows(), first_number, weight))
+        self._weight += weight
+        self._pace.sharers = len(self._growing)
+        if series.size >= most or wait or taken.reports < slides.reports:
+            self._complete(task, at_once=wait)
+        return taken.reports
+
+    def _complete(self, task: Task, at_once: bool = False) -> None:
+        """Start on a series in the background, unless it is needed `at_once` or is not of a size to gain from that."""
+        del self._growing[task.lane]
+        occurrences = task.series.occurrences
+        if at_once or self._at_once == 1 or not WORTH_A_THREAD <= occurrences <= _LARGEST_TO_OVERLAP:
+            task.complete(self.threads, None)
+            return
+        threads = self.threads // self._at_once if occurrences >= _WORTH_SPLITTING_TOO else 1
+        task.complete(threads if self._in_background or task.series.size > 1 else self.threads, self._executor())
+        self._in_background += 1
+
+    def _is_ripe(self, task: Task) -> bool:
+        is_the_only_one = not task.is_complete and len(self._growing) == 1 and self._parts[-1].task is task
+        is_crowded = self._in_background > self._at_once or (self._weight > _MOST_WAITING and not is_the_only_one)
+        return task.is_ready or is_crowded
+
+    def _hand_on(self) -> Iterator[Burst]:
+        give_up_if_overdue()
+        task, window, slides, first_number, weight = self._parts[0]
+        if not task.is_complete:
+            self._complete(task, at_once=True)
+        yield from task.reports(window, slides, first_number)
+        self._parts.popleft()
+        self._weight -= weight
+        self._in_background -= task.is_in_background and window + slides.reports == task.series.size
 
     def _executor(self) -> ThreadPoolExecutor:
         from concurrent.futures import ThreadPoolExecutor

@@ -17,6 +17,7 @@ from mfistream.mining.limits import Budget
 from mfistream.mining.query import Query, RuleQuery
 from mfistream.mining.records import Records
 from mfistream.mining.top import keep_top
+from mfistream.mining.union import Selection
 from mfistream.mining.workers import Workers
 from mfistream.model.batch import Transactions
 from mfistream.model.items import Item, decode_item
@@ -72,7 +73,7 @@ class AnyReport:
     number: int
     window: Extent
     min_count: int
-    records: Records
+    records: Records | Selection
     withheld: TooManyResultsError | None
 
     def __len__(self) -> int:
@@ -98,17 +99,17 @@ class AnyReport:
     def _leading(self, rows: int, keep_order: bool) -> Iterable[tuple[Any, ...]]:
         raise NotImplementedError
 
-    def _readable(self) -> Records:
+    def _readable(self) -> Records | Selection:
         if self.withheld:
             raise self.withheld
         return self.records
 
-    def _items(self) -> list[Item]:
-        return list(map(decode_item, self._readable().names))
-
     def _counted(self) -> Iterator[Counted]:
-        items = self._items()
-        return chain.from_iterable(as_tuples(page, items) for page in self.records.expanded())
+        records = self._readable()
+        if isinstance(records, Selection):
+            return zip(map(records.union.itemsets.__getitem__, records.rows), records.counts, strict=True)
+        items = list(map(decode_item, records.names))
+        return chain.from_iterable(as_tuples(page, items) for page in records.expanded())
 
 
 @dataclass(slots=True, repr=False, eq=False)
@@ -148,7 +149,7 @@ class Report(AnyReport):
     def _leading(self, rows: int, keep_order: bool) -> Iterable[tuple[Any, ...]]:
         if keep_order:
             return islice(self, rows)
-        best = keep_top(self.records, Query(top=rows), rows, self.min_count, self.window.size)[0]
+        best = keep_top(self.records.as_records(), Query(top=rows), rows, self.min_count, self.window.size)[0]
         return replace(self, records=best)
 
     def highest_count(self) -> int:
@@ -174,7 +175,7 @@ class Report(AnyReport):
     def derive(self, wanted: RuleQuery, budget: Budget, top: int | None, by_lift: bool = True) -> RuleReport:
         from mfistream.mining.rules import derive_rules
 
-        itemsets = self._readable()
+        itemsets = self._readable().as_records()
         rules = derive_rules(itemsets, self._transactions, self._query, self.min_count, wanted, budget, top, by_lift)
         return RuleReport(self.number, self.window, self.min_count, rules, None)
 
@@ -196,13 +197,16 @@ class RuleReport(AnyReport):
         return "No rules. Try a lower `support` or `min_confidence`."
 
     def _leading(self, rows: int, keep_order: bool) -> Iterable[tuple[Any, ...]]:
-        return islice(self if keep_order else replace(self, records=self.records.sorted("count", keep=rows)), rows)
+        return islice(
+            self if keep_order else replace(self, records=self.records.as_records().sorted("count", keep=rows)), rows
+        )
 
     def __iter__(self) -> Iterator[Rule]:
         from mfistream.kernels.analyses.rules import as_rules
 
-        items, make = self._items(), partial(tuple.__new__, Rule)
-        return chain.from_iterable(as_rules(page, items, self.window.size, make) for page in self.records.pages)
+        rules = self._readable().as_records()
+        items, make = list(map(decode_item, rules.names)), partial(tuple.__new__, Rule)
+        return chain.from_iterable(as_rules(page, items, self.window.size, make) for page in rules.pages)
 
     def to_pandas(self) -> DataFrame:
         """One row a rule, under mlxtend's column names."""

@@ -188,7 +188,8 @@ class Engine:
                     lane.scheduled_last = extent.last
                     if not self._repeats and lane.has_inherited(extent):
                         continue
-                yield from self._submit(slides, wait=not is_scheduled)
+                is_sliding = is_scheduled and self.schedule.overlaps
+                yield from self._submit(slides._replace(is_sliding=is_sliding), wait=not is_scheduled)
             self._is_mining = False
 
     def _submit(self, slides: Slides, wait: bool) -> Iterator[Burst]:

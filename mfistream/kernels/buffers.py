@@ -11,6 +11,7 @@ _ITEM_BYTES = {"B": 1, "i": 4, "q": 8, "Q": 8}
 _CACHE_LINE = 64
 _WORTH_ALIGNING = 2048
 _ONE_OF = {kind: array(kind, [0]) for kind in _ITEM_BYTES}
+_SPARING_BYTES = 1 << 17
 _large_bytes = 4 << 20
 
 
@@ -23,13 +24,22 @@ def zeros(kind: Literal["B", "i", "q", "Q"], count: int) -> memoryview:
         block = _ONE_OF["B"] * (size + _CACHE_LINE)
         start = -block.buffer_info()[0] % _CACHE_LINE  # or every vector load would straddle two lines
         return memoryview(block)[start : start + size].cast(kind)
-    try:
-        pages = mmap.mmap(-1, size, flags=mmap.MAP_PRIVATE)
-    except OSError as error:
-        raise MemoryError from error
+    pages = _pages(size)
     with suppress(AttributeError, OSError):
         pages.madvise(mmap.MADV_HUGEPAGE)
     return memoryview(pages).cast(kind)
+
+
+def reserved(count: int) -> memoryview:
+    """Room for `count` integers that may be written thinly, and so takes memory a small page at a time."""
+    return memoryview(_pages(count * _ITEM_BYTES["i"])).cast("i")
+
+
+def _pages(size: int) -> mmap.mmap:
+    try:
+        return mmap.mmap(-1, size, flags=mmap.MAP_PRIVATE)
+    except OSError as error:
+        raise MemoryError from error
 
 
 def grown(buffer: Any, count: int) -> memoryview:
@@ -51,4 +61,8 @@ def keep_freed_memory() -> None:
 def spare_memory() -> None:
     """From now on give back all but the smallest buffers when they are freed: slower, but the heap has no holes."""
     global _large_bytes
-    _large_bytes = 1 << 17
+    _large_bytes = _SPARING_BYTES
+
+
+def is_memory_short() -> bool:
+    return _large_bytes == _SPARING_BYTES

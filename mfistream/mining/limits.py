@@ -22,6 +22,7 @@ _WORK_AN_ITEMSET = 250
 _BASE_VALUES = 8_000_000
 _VALUES_AN_OCCURRENCE = 4
 _VALUES_AN_ITEMSET = 10
+SPAN_VALUES = 16_000_000
 
 
 class TooCostlyError(TooManyResultsError):
@@ -47,6 +48,7 @@ class Budget:
     values: float
     subject: str = "itemsets"
     _lock: threading.Lock = field(default_factory=threading.Lock)
+    _spent: float = 0
 
     @classmethod
     def of(cls, query: Query, transactions: Transactions, workers: Workers) -> Budget:
@@ -55,14 +57,25 @@ class Budget:
         return cls(workers, query.max_itemsets, work, values)
 
     @classmethod
+    def of_span(cls, query: Query, transactions: Transactions, workers: Workers) -> Budget:
+        """Less than any of its windows would have, so that a span never gives a report that would be withheld alone."""
+        work = cls.of(query, transactions, workers).work / 2
+        return cls(workers, query.max_itemsets, work, min(SPAN_VALUES, _BASE_VALUES + _VALUES_AN_ITEMSET * query.limit))
+
+    @classmethod
     def unlimited(cls) -> Budget:
         return cls(Workers(1), 0, math.inf, math.inf)
+
+    @property
+    def share_spent(self) -> float:
+        return self._spent / (self._spent + self.work) if self.work > 0 else 1
 
     def spend(self, work: float = 0, values: float = 0) -> None:
         """Long loops call this now and then, which also lets signals act."""
         self.workers.poll()
         with self._lock:
             self.work -= work
+            self._spent += work
             self.values -= values
         self.require_room(0)
         if self.work < 0:

@@ -6,13 +6,15 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from mfistream.kernels.mining.families import Splitter
-from mfistream.kernels.mining.ordering import RecordSorter, record_keys
-from mfistream.kernels.mining.records import pick_records, record_starts
+from mfistream.kernels.mining.records import copy_records, record_starts
+from mfistream.kernels.mining.sorting import RecordSorter
 from mfistream.mining.limits import Budget
 from mfistream.mining.query import Order
+from mfistream.mining.workers import give_up_if_overdue
 
 ANY_SIZE = range(1, 2**31)
 RULE_COUNTS = 2
+SHORTEST_RECORD = 3
 
 
 def joined(pages: Iterable[memoryview]) -> memoryview:
@@ -44,11 +46,18 @@ class Records(NamedTuple):
         page = joined(budget.storing(self.expanded()) if budget else self.expanded())
         return page, record_starts(page, self.trailing)
 
-    def sorted(self, by: Order, keep: int | None = None, budget: Budget | None = None) -> Records:
+    def in_order(self, by: Order, budget: Budget | None = None) -> tuple[memoryview, memoryview]:
+        """One record for each itemset, and their starts in this order."""
         page, starts = self.flat(budget)
-        poll = budget.workers.poll if budget else None
-        rows = RecordSorter(page, starts, record_keys(page, starts, by, len(self.names))).order(poll)[:keep]
-        return self._replace(pages=[pick_records(page, starts, rows)], size=len(rows))
+        poll = budget.workers.poll if budget else give_up_if_overdue
+        return page, RecordSorter(page, starts, len(self.names)).sort(by, poll)
+
+    def sorted(self, by: Order, keep: int | None = None, budget: Budget | None = None) -> Records:
+        page, starts = self.in_order(by, budget)
+        return self._replace(pages=[copy_records(page, starts[:keep], self.trailing)], size=len(starts[:keep]))
+
+    def as_records(self) -> Records:
+        return self
 
 
 NOTHING = Records([], [], 0)

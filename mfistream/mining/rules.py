@@ -2,24 +2,25 @@
 
 from __future__ import annotations
 
-from array import array
 from functools import partial
 
 from mfistream.kernels.analyses.rules import RuleMaker, lift_keys
-from mfistream.kernels.mining.ordering import Sorter
-from mfistream.kernels.mining.records import labels_used, pick_records, relabel
+from mfistream.kernels.mining.ordering import Sorter, pick
+from mfistream.kernels.mining.records import copy_records, labels_used, relabel
 from mfistream.kernels.windows.offsets import longest_span
-from mfistream.kernels.windows.selecting import find_ids, ids_counted
+from mfistream.kernels.windows.selecting import find_ids, ids_counted, only_among
 from mfistream.kernels.windows.store import count_items
 from mfistream.mining import limits
 from mfistream.mining.limits import Budget, TooManyRulesError
 from mfistream.mining.preparing import prepare
 from mfistream.mining.query import Query, RuleQuery
 from mfistream.mining.records import RULE_COUNTS, Records, joined
-from mfistream.mining.search import search
+from mfistream.mining.search import every_itemset
+from mfistream.mining.sheets import Sheet
 from mfistream.mining.top import Shortlist
 from mfistream.model.batch import Names, Transactions
 from mfistream.model.quantities import parse_share
+from mfistream.model.span import Span
 
 _INDEX_VALUES_AN_ITEMSET = 4
 
@@ -82,11 +83,9 @@ def _spelled_out(itemsets: Records, budget: Budget) -> tuple[memoryview, memoryv
 def _itemsets_among(names: list[bytes], transactions: Transactions, query: Query, budget: Budget) -> Records:
     """What `query` finds if the window has no other items than these."""
     min_count, counts = query.threshold(transactions.size), count_items(transactions)
-    among = array("i", [0]) * len(counts)
-    for item in find_ids(transactions.names, names):
-        among[item] = counts[item]
-    prepared = prepare(transactions, memoryview(among), query, min_count, min_count)
-    return search(transactions, query, min_count, budget, prepared)
+    among = only_among(counts, find_ids(transactions.names, names))
+    prepared = prepare(Span.of_one(transactions, min_count), among, query, min_count, min_count)
+    return every_itemset(prepared, query, min_count, budget, Sheet())
 
 
 def _best(top: int, by_lift: bool, budget: Budget, rules: Records) -> Records:
@@ -95,4 +94,4 @@ def _best(top: int, by_lift: bool, budget: Budget, rules: Records) -> Records:
         return rules.sorted("count", top, budget.share())
     page, starts = rules.sorted("count", budget=budget.share()).flat()
     rows = Sorter(lift_keys(page, starts)).order(budget.spend)[:top]
-    return rules._replace(pages=[pick_records(page, starts, rows)], size=len(rows))
+    return rules._replace(pages=[copy_records(page, pick(starts, rows), RULE_COUNTS)], size=len(rows))

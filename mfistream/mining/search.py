@@ -1,4 +1,4 @@
-"""Runs the search kernel over a window, on as many threads as pay."""
+"""Runs the search kernel over a window or a span, on as many threads as pay."""
 
 from __future__ import annotations
 
@@ -10,21 +10,25 @@ from contextlib import suppress
 from functools import partial
 
 from mfistream.errors import TooManyResultsError
+from mfistream.kernels.mining.bitwise import BitTable
 from mfistream.kernels.mining.families import WIDEST, Splitter
 from mfistream.kernels.mining.harvest import Harvest
 from mfistream.kernels.mining.ordering import pick
+from mfistream.kernels.mining.phases import Phases
 from mfistream.kernels.mining.projection import Projection
 from mfistream.kernels.mining.search import Search
-from mfistream.kernels.windows.selecting import find_ids, gather, ids_counted, ranges_holding
+from mfistream.kernels.windows.selecting import ids_counted
 from mfistream.kernels.windows.store import count_items
 from mfistream.mining import limits
 from mfistream.mining.limits import Budget
-from mfistream.mining.preparing import Prepared, prepare
+from mfistream.mining.preparing import Prepared, prepare, with_required
 from mfistream.mining.query import Query
 from mfistream.mining.records import NOTHING, Records
+from mfistream.mining.sheets import Sheet
 from mfistream.mining.top import Shortlist, keep_top
 from mfistream.mining.workers import WORTH_A_THREAD, Workers
 from mfistream.model.batch import Transactions
+from mfistream.model.span import Span
 
 _PARTS_A_THREAD = 24
 _SHARE_FOR_THREADS = 0.25
@@ -32,34 +36,28 @@ _SHARE_FOR_THREADS = 0.25
 _Page = tuple[memoryview, bool]  # and whether it is loose
 
 
-def search(
-    transactions: Transactions, query: Query, min_count: int, budget: Budget, prepared: Prepared | None = None
-) -> Records:
+def search(transactions: Transactions, query: Query, min_count: int, budget: Budget) -> Records:
     """The itemsets that `query` asks for. With `top`, a superset of them, for `keep_top` to settle."""
-    if query.required_names:
-        transactions = _holding(transactions, query.required_names)
-    if transactions.size < min_count:
+    span = with_required(Span.of_one(transactions, min_count), query)
+    if span.transactions.size < min_count:
         return NOTHING
-    least, tied = min_count, 0
-    if prepared is None:
-        counts = count_items(transactions)
-        if query.top and query.target == "all" and query.min_size == 1 and not query.required_names:
-            # Single items win ties, so of all that is as frequent as the K-th item, only they can be wanted.
-            tied = _kth_highest(counts, query.top, min_count)
-            least = max(least, tied + 1)
-        prepared = prepare(transactions, counts, query, tied or least, least)
-    threads = budget.workers.threads if transactions.occurrences >= WORTH_A_THREAD else 1
+    counts, least, tied = count_items(span.transactions), min_count, 0
+    if query.top and query.target == "all" and query.min_size == 1 and not query.required_names:
+        # Single items win ties, so of all that is as frequent as the K-th item, only they can be wanted.
+        tied = _kth_highest(counts, query.top, min_count)
+        least = max(least, tied + 1)
+    prepared = prepare(span, counts, query, tied or least, least)
     if not query.top:
-        return _every_itemset(prepared, query, least, transactions.size, threads, budget)
+        return every_itemset(prepared, query, least, budget, Sheet())
     singles = array("i", [value for label in prepared.unranked[: query.top] for value in (tied, 1, 2 * label)])
-    contenders = _contenders(prepared, query, least, transactions.size, threads, budget)
-    return Records(prepared.names, [*contenders, memoryview(singles)], 0)
+    return Records(prepared.names, [*_contenders(prepared, query, least, budget), memoryview(singles)], 0)
 
 
-def _every_itemset(prepared: Prepared, query: Query, least: int, size: int, threads: int, budget: Budget) -> Records:
-    harvests = [Harvest(least, query.sizes, 0, size, query.limit) for _ in range(threads)]
+def every_itemset(prepared: Prepared, query: Query, least: int, budget: Budget, sheet: Sheet) -> Records:
+    """Those that are wanted in any window of the span, and whose count in the whole reaches `least`."""
+    harvests = [Harvest(least, query.sizes, 0, 0, query.limit) for _ in range(_threads_for(prepared, budget))]
     pages = _explore(
-        prepared, query, size, harvests, lambda _, work, values: budget.spend(work, values), budget.workers
+        prepared, query, sheet, harvests, lambda _, work, values: budget.spend(work, values), budget.workers
     )
     itemsets = sum(harvest.itemsets for harvest in harvests)
     if itemsets > query.limit:
@@ -74,23 +72,24 @@ def _split_where_loose(pages: deque[_Page], sizes: range, budget: Budget) -> Ite
         yield from budget.storing(Splitter(page, sizes, WIDEST).pages()) if is_loose else [page]
 
 
-def _contenders(
-    prepared: Prepared, query: Query, least: int, size: int, threads: int, budget: Budget
-) -> list[memoryview]:
+def _threads_for(prepared: Prepared, budget: Budget) -> int:
+    return budget.workers.threads if prepared.span.transactions.occurrences >= WORTH_A_THREAD else 1
+
+
+def _contenders(prepared: Prepared, query: Query, least: int, budget: Budget) -> list[memoryview]:
     """Families that include the `top` itemsets.
 
     Threads raise their floors apart, so their work varies from run to run. The verdict must not: they get only a
     share of the budget, and none where rules go on to spend the rest. A harder search is settled by one thread.
     """
-    if threads > 1 and not query.rules:
+    if (threads := _threads_for(prepared, budget)) > 1 and not query.rules:
         with suppress(TooManyResultsError):
-            return _compete(prepared, query, least, size, Workers(threads), budget.share(_SHARE_FOR_THREADS))
-    return _compete(prepared, query, least, size, Workers(1), budget)
+            return _compete(prepared, query, least, Workers(threads), budget.share(_SHARE_FOR_THREADS))
+    return _compete(prepared, query, least, Workers(1), budget)
 
 
-def _compete(
-    prepared: Prepared, query: Query, least: int, size: int, crew: Workers, budget: Budget
-) -> list[memoryview]:
+def _compete(prepared: Prepared, query: Query, least: int, crew: Workers, budget: Budget) -> list[memoryview]:
+    size = prepared.span.transactions.size
     top, nothing_yet = query.top or 0, Records(prepared.names, [], 0)
 
     def trim(families: Records) -> Records:
@@ -107,14 +106,14 @@ def _compete(
         if bar := shortlists[harvest].add(page for page, _ in harvest.take()):
             harvest.bar = bar
 
-    _explore(prepared, query, size, list(shortlists), settle_up, crew)
+    _explore(prepared, query, Sheet(), list(shortlists), settle_up, crew)
     return [page for shortlist in shortlists.values() for page in shortlist.pages]
 
 
 def _explore(
     prepared: Prepared,
     query: Query,
-    size: int,
+    sheet: Sheet,
     harvests: list[Harvest],
     settle_up: Callable[[Harvest, int, int], None],
     workers: Workers,
@@ -126,13 +125,13 @@ def _explore(
 
     def work(thread: int) -> None:
         harvest = harvests[thread]
-        projection = Projection(prepared.ranking, prepared.starts, prepared.stops, query.target != "all")
         kernel = Search(
-            projection,
+            Projection(prepared.ranking, query.target != "all"),
+            Phases(prepared.ranking, prepared.span, BitTable(), query.target, sheet.only_changes),
             prepared.labels,
             prepared.shared,
             prepared.next_twins,
-            query.target,
+            sheet.writer(),
             harvest,
             partial(settle_up, harvest),
             limits.WORK_BETWEEN_POLLS,
@@ -141,15 +140,11 @@ def _explore(
             if roots:
                 kernel.explore(roots)
             elif prepared.shared:
-                kernel.take_shared(size)
+                kernel.take_shared(prepared.span.starts, prepared.span.stops)
             pages[index] = harvest.take()
 
     workers.run(work, len(harvests))
     return deque(page for part in pages for page in part)
-
-
-def _holding(transactions: Transactions, names: list[bytes]) -> Transactions:
-    return gather(transactions, ranges_holding(transactions, find_ids(transactions.names, names)))
 
 
 def _kth_highest(counts: memoryview, k: int, least: int) -> int:

@@ -34,13 +34,20 @@ class Workers:
         self.threads = usable_cores() if threads is None else threads
         require_whole("`threads`", self.threads)
         self._called_off = False
+        self._above: Workers | None = None
+
+    def beneath(self) -> Workers:
+        """For one attempt. They stop when these do, but a failure stops only them."""
+        workers = Workers(self.threads)
+        workers._above = self
+        return workers
 
     def call_off(self) -> None:
         self._called_off = True
 
     def poll(self) -> None:
         """Kernels call this now and then. Being Python, it also lets signal handlers run."""
-        if self._called_off:
+        if self._called_off or (self._above and self._above._called_off):
             raise CalledOffError
         give_up_if_overdue()
 

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from array import array
 from datetime import datetime
 from typing import NamedTuple
 
-from mfistream.model.batch import Transactions
+from mfistream.model.batch import Names, Transactions
+
+_NO_ROWS = Transactions(Names.of([]), memoryview(array("i")), memoryview(array("i", [0])))
 
 
 class Reach(NamedTuple):
@@ -50,7 +53,8 @@ class Snapshot(NamedTuple):
 class Slides(NamedTuple):
     """The windows of `reports` reports in a row: `first`, and then each `step` transactions later.
 
-    Such a window holds at most `capacity` transactions, if that is set.
+    Such a window holds at most `capacity` transactions, if that is set. It `is_sliding` if it is on a schedule that may
+    give others which overlap it.
     """
 
     first: Snapshot
@@ -58,8 +62,20 @@ class Slides(NamedTuple):
     step: int = 0
     capacity: int | None = None
     lane: bytes = b""
+    is_sliding: bool = False
+
+    def part(self, start: int, stop: int) -> Slides:
+        if (start, stop) == (0, self.reports):
+            return self
+        return Slides(self.at(start), stop - start, *self[2:])
+
+    def without_rows(self) -> Slides:
+        """Just the extents, which keep no store alive."""
+        return Slides(Snapshot(_NO_ROWS, 0, 0, self.first.extent), *self[1:])
 
     def at(self, index: int) -> Snapshot:
+        if not index:
+            return self.first
         extent, stop = self.extent_at(index), self.first.stop + index * self.step
         return Snapshot(self.first.stored, stop - extent.size, stop, extent)
 

@@ -2,11 +2,13 @@
 
 from mfistream.analyses.reports import AnyReport, Columns
 from mfistream.kernels.outputs.format import Layout
+from mfistream.kernels.outputs.framing import Frame, Group
+from mfistream.outputs.framed import FramedWriter
 from mfistream.outputs.keys import as_cell
-from mfistream.outputs.writer import Write, Writer, header_fields, json_string
+from mfistream.outputs.writer import HEADER_NUMBERS, further_fields, json_string
 
 
-class CsvWriter(Writer):
+class CsvWriter(FramedWriter):
     def layout(self, columns: Columns) -> Layout:
         return Layout(b",", (b']",', *[b","] * len(columns.measures[1:])), b"\n", b']","[')
 
@@ -15,17 +17,13 @@ class CsvWriter(Writer):
         return json_string(item).replace(";", "\\u003b").replace('"', '""')
 
     def preamble(self, report: AnyReport) -> bytes:
-        return ",".join([*_key_columns(report), *header_fields(report), *report.columns.names]).encode() + b"\n"
+        own = [*HEADER_NUMBERS, *further_fields(report.window), *report.columns.names]
+        keys = [as_cell(f"key.{name}" if name.lower() in own else name) for name in report.key or ()]
+        return ",".join([*keys, *own]).encode() + b"\n"
 
-    def render(self, report: AnyReport, write: Write) -> None:
-        fields = "".join("," if value is None else f"{value}," for value in header_fields(report).values())
-        if report.key:
-            fields = "".join(f"{as_cell(value)}," for value in report.key.values()) + fields
-        groups = [f"{group}," for group in report.columns.groups] if report.columns.is_signed else [""]
-        for text in self.rows(report, *(f'{fields}{group}"['.encode() for group in groups)):
-            write(text)
-
-
-def _key_columns(report: AnyReport) -> list[str]:
-    taken = {*header_fields(report), *report.columns.names}
-    return [as_cell(f"key.{name}" if name.lower() in taken else name) for name in report.key or ()]
+    def frame(self, report: AnyReport) -> Frame:
+        keys = "".join(f"{as_cell(value)}," for value in (report.key or {}).values()).encode()
+        rest = "".join("," if value is None else f",{value}" for value in further_fields(report.window).values())
+        signs = [f',{group},"['.encode() for group in report.columns.groups]
+        group = Group(b"", *signs) if report.columns.is_signed else Group(b"", b',"[', None)
+        return Frame((keys, *[b","] * len(HEADER_NUMBERS[1:])), rest.encode(), [group], b"", in_each_row=True)

@@ -90,9 +90,7 @@ class Appending(Destination):
             try:
                 if not self._has_begun:
                     self._begin(self._writer.preamble(reports[0]), length)
-                render, write = self._writer.render, self._write
-                for report in reports:
-                    render(report, write)
+                self._writer.render_all(reports, self._write)
                 self._flush(completes=reports[-1].number)
             except (OSError, MemoryError):
                 self._gathered.clear()

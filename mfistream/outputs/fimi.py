@@ -4,13 +4,16 @@ import re
 
 from mfistream.analyses.reports import AnyReport, Columns
 from mfistream.kernels.outputs.format import Layout
+from mfistream.kernels.outputs.framing import Frame, Group
 from mfistream.model.items import UNSAFE
-from mfistream.outputs.writer import Write, Writer, further_fields, json_key, json_string
+from mfistream.outputs.framed import FramedWriter
+from mfistream.outputs.writer import HEADER_NUMBERS, further_fields, json_key, json_string
 
 _NEEDS_QUOTES = re.compile(f'[\\s"{UNSAFE}]')
+_LABELS = tuple(f"{'#' * (name == 'report')} {name}=".encode() for name in HEADER_NUMBERS)
 
 
-class FimiWriter(Writer):
+class FimiWriter(FramedWriter):
     reserved = frozenset({"#", "+", "-", "=>"})
 
     def layout(self, columns: Columns) -> Layout:
@@ -22,18 +25,9 @@ class FimiWriter(Writer):
     def spell(self, item: str) -> str:
         return json_string(item) if item in self.reserved or _NEEDS_QUOTES.search(item) else item
 
-    def render(self, report: AnyReport, write: Write) -> None:
-        window = report.window
-        further = b""
-        if window.late is not None or window.capacity is not None or report.withheld:
-            fields = further_fields(window) | ({"withheld": "true"} if report.withheld else {})
-            further = "".join(f" {name}={value}" for name, value in fields.items() if value is not None).encode()
-        if window.key:  # last, as it may hold spaces
-            further += f" key={json_key(window.key)}".encode()
-        write(
-            b"# report=%d first=%d last=%d size=%d min_count=%d%b\n"
-            % (report.number, window.first, window.last, window.size, report.min_count, further)
-        )
-        for text in self.rows(report, b"+ " if report.columns.is_signed else b"", b"- "):
-            write(text)
-        write(b"\n")
+    def frame(self, report: AnyReport) -> Frame:
+        fields = further_fields(report.window) | ({"withheld": "true"} if report.withheld else {})
+        if report.key:  # last, as it may hold spaces
+            fields["key"] = json_key(report.key)
+        rest = "".join([f" {name}={value}" for name, value in fields.items() if value is not None]).encode()
+        return Frame(_LABELS, rest + b"\n", [Group(b"", b"+ " if report.columns.is_signed else b"", b"- ")], b"\n")

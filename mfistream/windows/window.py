@@ -25,7 +25,7 @@ from mfistream.kernels.windows.selecting import (
     ranges_holding,
     spell_out,
 )
-from mfistream.kernels.windows.store import Store, count_items, empty_store
+from mfistream.kernels.windows.store import Store, concatenated, count_items, empty_store
 from mfistream.kernels.windows.vocabulary import Vocabulary
 from mfistream.mining.limits import Budget
 from mfistream.mining.query import MAX_ITEMSETS, Algorithm, Order, Query, Target
@@ -119,7 +119,8 @@ class Window(ABC):
     def count(self, *items: Item) -> int:
         """How many transactions in the window hold all of `items`."""
         transactions = self.snapshot().transactions
-        return len(ranges_holding(transactions, _ids_of(transactions, items))) // 2
+        ids = _ids_of(transactions, items)
+        return len(ranges_holding(transactions, ids, len(ids))) // 2
 
     def bits(self, item: Item, *others: Item) -> bitarray:
         """The paper's Bit(X) of an item or an itemset: a bit for each transaction in the window, the oldest first."""
@@ -228,7 +229,7 @@ class Window(ABC):
         if unsaved_only and not ranges:
             return {}
         rows = part_of(self._store.transactions(), ranges)
-        columns = {"items": packed(_with_own_names(rows) if unsaved_only else rows), **self._columns(ranges, first_row)}
+        columns = {"items": packed(concatenated([rows]) if unsaved_only else rows), **self._columns(ranges, first_row)}
         return {f"rows/{self._total * unsaved_only}/{name}": section for name, section in columns.items()}
 
     def mark_saved(self, unsaved_only: bool) -> None:
@@ -370,12 +371,6 @@ class Window(ABC):
 
 def part_of(stored: Transactions, ranges: memoryview) -> Transactions:
     return stored.between(*ranges) if len(ranges) == 2 else gather(stored, ranges)
-
-
-def _with_own_names(rows: Transactions) -> Transactions:
-    store = empty_store(Vocabulary(), rows.size, rows.occurrences)
-    store.append(rows)
-    return store.transactions()
 
 
 def _store_of(sections: list[memoryview]) -> Store:

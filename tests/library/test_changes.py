@@ -1,12 +1,9 @@
-import random
-
 import oracle
 import pytest
 from helpers import baskets, compiled_only, queries
 from hypothesis import given, strategies as st
 
 from mfistream import Query, TimeWindow, TransactionWindow, generate, reports
-from mfistream.analyses import changes
 
 
 def check_replay(transactions, new_window, query, full=None, **schedule):
@@ -63,21 +60,6 @@ def test_changes_of_a_time_window(steps, query, every):
         counts = oracle.counts(held)
         assert len(held) == size
         assert all(count == counts[items] for _, items, count in change)
-
-
-@pytest.mark.parametrize("target", ["all", "closed", "maximal"])
-@pytest.mark.parametrize("size", [511, 512, 600])
-def test_following_does_not_mine_afresh_and_the_ring_wraps(target, size, monkeypatch):
-    chance = random.Random(size)
-    transactions = [chance.sample(range(number // 60, number // 60 + 25), 3) for number in range(size + 700)]
-    query = {"min_count": 3, "target": target}
-    full = {r.number: r for r in reports(transactions, TransactionWindow(size), Query(**query), every=50)}
-    minings = []
-    monkeypatch.setattr(
-        changes, "find_itemsets", lambda *given, real=changes.find_itemsets: minings.append(1) or real(*given)
-    )
-    assert len(list(check_replay(transactions, lambda: TransactionWindow(size), query, full, every=50))) == 15
-    assert len(minings) == 1
 
 
 @compiled_only

@@ -6,6 +6,7 @@ import time
 
 from mfistream import kernels
 from mfistream.analyses.analysis import Burst
+from mfistream.analyses.bursts import rows_in
 from mfistream.analyses.reports import AnyReport
 from mfistream.cli.messages import in_option_words, say
 from mfistream.engine.engine import Engine
@@ -49,7 +50,7 @@ class Display:
         self.reports += len(reports)
         self._has_results |= reports[-1].records.size > 0
         if self._stats:
-            self._rows += sum(report.records.size for report in reports)
+            self._rows += rows_in(reports)
         if reports[-1].withheld:
             self.withheld += 1
             if self.withheld == 1:

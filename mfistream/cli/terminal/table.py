@@ -27,7 +27,6 @@ _SIGN_COLOURS = {"+": "green", "-": "red"}
 
 class TableWriter(Writer):
     def __init__(self, query: Query, on_terminal: bool) -> None:
-        super().__init__()
         self._query, self._on_terminal = query, on_terminal
         self._console = Console() if on_terminal else Console(file=io.StringIO(), width=120, force_terminal=False)
 

@@ -27,6 +27,7 @@ class Schedule:
     """No report until one is asked for, so transactions may come in any order."""
 
     needs_time = has_grid = False
+    overlaps = False  # whether a report's window may keep half of the last one's. Only the settings may decide that
 
     def __init__(self, window: Window, watermark: Watermark) -> None:
         self.window, self.watermark = window, watermark

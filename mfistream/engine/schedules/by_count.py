@@ -22,6 +22,7 @@ class EveryCount(Schedule):
         super().__init__(window, watermark)
         self._every = every
         size = window.reach.transactions
+        self.overlaps = size is None or 2 * every <= size
         self._first = (size or every) if not partial else ((size or 0) - 1) % every + 1
 
     def advance(self, batch: Batch) -> Iterator[Slides]:

@@ -21,7 +21,7 @@ from mfistream.windows.window import Window
 class EveryCountInTime(Schedule):
     """At N, 2N, ... transactions, once a time window has filled."""
 
-    needs_time = True
+    needs_time = overlaps = True
     window: TimeWindow
 
     def __init__(self, window: TimeWindow, every: int, partial: bool, disorder: Disorder) -> None:
@@ -60,7 +60,7 @@ class EveryCountInTime(Schedule):
 class _EveryDuration(Schedule, ABC):
     """At each multiple of a duration, once time has passed it by `lateness`."""
 
-    needs_time = has_grid = True
+    needs_time = has_grid = overlaps = True
 
     def __init__(self, window: Window, watermark: Watermark, every: Duration, partial: bool) -> None:
         super().__init__(window, watermark)
@@ -168,6 +168,7 @@ class EveryDurationOfTime(_EveryDuration):
         super().__init__(window, window.watermark, every, partial)
         self._disorder = disorder
         self._was_empty = False
+        self.overlaps = 2 * every.seconds <= window.length.seconds
 
     def close(self) -> Iterator[Slides]:
         if self.window.now is not None:

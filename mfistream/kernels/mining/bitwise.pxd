@@ -15,7 +15,18 @@ cdef class BitTable:
         self, Py_ssize_t pivot, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t top, Py_ssize_t least
     ) noexcept nogil
     cdef Py_ssize_t next_one(self, Py_ssize_t row, Py_ssize_t bit) noexcept nogil
-    cdef bint misses_at_most(self, Py_ssize_t cover, Py_ssize_t row, Py_ssize_t allowed) noexcept nogil
+
+
+@cython.final
+cdef class BitRanges:
+    cdef int[::1] lows, highs, counts, ones_before
+    cdef unsigned long long[::1] words
+
+    cdef int fit(self, Py_ssize_t words) except -1 nogil
+    cdef void count(
+        self, BitTable table, Py_ssize_t one, Py_ssize_t other, Py_ssize_t first, Py_ssize_t beyond
+    ) noexcept nogil
+    cdef inline int ones_below(self, Py_ssize_t bit) noexcept nogil
 
 
 cdef void count_columns(

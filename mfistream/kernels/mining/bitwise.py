@@ -7,7 +7,7 @@ a stack of entries: a bit-sequence, and how many bits it shares with the itemset
 from __future__ import annotations
 
 import cython
-from cython import Py_ssize_t as Index, bint, int as Int, ulonglong as Word
+from cython import Py_ssize_t as Index, int as Int, ulonglong as Word
 from cython import cast, cfunc, declare, exceptval, gil, inline, nogil
 
 from mfistream.kernels.buffers import grown, zeros
@@ -91,15 +91,33 @@ class BitTable:
             ones = self.words[first + word]
         return 64 * word + count_ones((ones - 1) & ~ones)
 
-    def misses_at_most(self, cover: Index, row: Index, allowed: Index) -> bint:
-        """Whether `row` has all but `allowed` of the bits of `cover`. Most rows fail within a few blocks."""
-        width = self.width()
-        for block in range(self.blocks):
-            missed: Word = 0
-            for word in range(block * BLOCK_WORDS, (block + 1) * BLOCK_WORDS):
-                missed += count_ones(self.words[cover * width + word] & ~self.words[row * width + word])
-            allowed -= missed
-            self.work += 2
-            if allowed < 0:
-                return False
-        return True
+
+class BitRanges:
+    """Range `r` is the bits from `lows[r]` to `highs[r]`. Counting them all costs little more than counting one."""
+
+    def __init__(self, size: Index) -> None:
+        self.lows, self.highs, self.counts = zeros("i", size), zeros("i", size), zeros("i", size)
+        self.words, self.ones_before = zeros("Q", 64), zeros("i", 64)
+
+    def fit(self, words: Index) -> Int:
+        if words > len(self.words):
+            with gil:
+                self.words, self.ones_before = zeros("Q", 2 * words), zeros("i", 2 * words)
+        return 0
+
+    def count(self, table: BitTable, one: Index, other: Index, first: Index, beyond: Index) -> None:
+        """Set `counts`, from `first` to `beyond`, to the bits that two rows share. The ranges must not go back."""
+        width = table.width()
+        start: Index = self.lows[first] >> 6
+        stop: Index = (self.highs[beyond - 1] >> 6) + 1
+        ones: Int = 0
+        for word in range(start, stop):
+            shared: Word = table.words[one * width + word] & table.words[other * width + word]
+            self.words[word], self.ones_before[word] = shared, ones
+            ones += count_ones(shared)
+        for at in range(first, beyond):
+            self.counts[at] = self.ones_below(self.highs[at]) - self.ones_below(self.lows[at])
+        table.work += 8 + (stop - start) // 2 + beyond - first
+
+    def ones_below(self, bit: Index) -> Int:
+        return self.ones_before[bit >> 6] + count_ones(self.words[bit >> 6] & ((cast(Word, 1) << (bit & 63)) - 1))

@@ -1,4 +1,4 @@
-"""Sorting of items and of result records: a stable merge sort on 64-bit keys, with a rule for equal keys."""
+"""Sorting of items: a stable merge sort on 64-bit keys, with a rule for equal keys."""
 
 from __future__ import annotations
 
@@ -138,26 +138,6 @@ class NameSorter(Sorter):
         return 0
 
 
-@final
-@cclass
-class RecordSorter(Sorter):
-    """Records, as `records` lays them out, in item order wherever their keys are equal."""
-
-    records: Int[::1]
-    starts: Int[::1]
-
-    def __init__(self, records: Int[::1], starts: Int[::1], keys: Word[::1]) -> None:
-        self.records = records
-        self.starts = starts
-        self.keys = keys
-
-    @cfunc
-    @nogil
-    @exceptval(check=False)
-    def precedes(self, one: Index, other: Index) -> bint:
-        return compare_itemsets(self.records, self.starts[one], self.records, self.starts[other]) < 0
-
-
 def compare_itemsets(records: Int[::1], one: Index, others: Int[::1], other: Index) -> Index:
     """Negative, zero or positive as the record at `one` is before, equal to or after `other` in item order."""
     for at in range(2, 2 + min(records[one + 1], others[other + 1])):
@@ -198,25 +178,6 @@ def by_falling_count(counts: Int[::1]) -> memoryview:
     return Sorter(keys).order()
 
 
-def record_keys(records: Int[::1], starts: Int[::1], by: str, labels: int) -> memoryview:
-    """Keys that sort records by "count" (falling, then shorter first), by "size" or by "items"."""
-    result = zeros("Q", len(starts) - 1)
-    keys: Word[::1] = result
-    by_count: bint = by == "count"
-    by_size: bint = by != "items"
-    member_bits: Index = (2 * labels + 1).bit_length()
-    members: Index = (64 - 32 * by_count - 32 * by_size) // member_bits
-    with nogil:
-        for row in range(len(keys)):
-            start: Index = starts[row]
-            size: Index = records[start + 1]
-            key: Word = (LARGEST_COUNT - records[start]) * by_count << 32 | size * by_size
-            for member in range(members):
-                key = key << member_bits | (records[start + 2 + member] + 1 if member < size else 0)
-            keys[row] = key
-    return result
-
-
 def pick(values: Int[::1], positions: Int[::1]) -> memoryview:
     result = zeros("i", len(positions))
     picked: Int[::1] = result
@@ -231,17 +192,4 @@ def places(ids: Int[::1], size: Index) -> memoryview:
     place_of: Int[::1] = result
     for place in range(len(ids)):
         place_of[ids[place]] = place
-    return result
-
-
-def group_keys(sizes: list[int]) -> memoryview:
-    """Keys that keep runs of these sizes apart and in place."""
-    result = zeros("Q", sum(sizes))
-    keys: Word[::1] = result
-    row: Index = 0
-    size: Index
-    for size in sizes:
-        for place in range(row, row + size):
-            keys[place] = row
-        row += size
     return result

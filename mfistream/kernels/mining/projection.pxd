@@ -5,12 +5,12 @@ from mfistream.kernels.mining.bitwise cimport BitTable
 
 @cython.final
 cdef class Projection:
-    cdef int[::1] rows, occurrences, starts, stops
+    cdef int[::1] rows, occurrences, starts
     cdef unsigned char[::1] depths
     cdef int[::1] seen, word_ends, tallies, candidates, column_of, columns, partners
     cdef long long[::1] outside_tallies
     cdef unsigned long long[::1] grid, counts
-    cdef Py_ssize_t carried, root, count, words, width, size, touched, work
+    cdef Py_ssize_t carried, root, count, words, width, size, touched, work, last_read
     cdef bint long_rows
     cdef long long outside_base
 
@@ -24,5 +24,5 @@ cdef class Projection:
     cdef Py_ssize_t count_of(self, Py_ssize_t partner) noexcept nogil
     cdef int write_bits(self, BitTable table) except -1 nogil
     cdef bint has_outsider(
-        self, BitTable table, Py_ssize_t cover, Py_ssize_t count, Py_ssize_t least
+        self, BitTable table, Py_ssize_t cover, Py_ssize_t low, Py_ssize_t count, Py_ssize_t least
     ) noexcept nogil

@@ -32,9 +32,9 @@ class Projection:
     looked for in the rows themselves.
     """
 
-    def __init__(self, ranking: Ranking, starts: Int[::1], stops: Int[::1], judging: bint) -> None:
+    def __init__(self, ranking: Ranking, judging: bint) -> None:
         self.rows, self.occurrences = ranking.rows, ranking.occurrences
-        self.starts, self.stops, self.depths = starts, stops, ranking.depths
+        self.starts, self.depths = ranking.starts, ranking.depths
         self.carried = min(ranking.size, COMMON_RANKS * (ranking.mean_length + 1)) if judging else 0
         self.long_rows = ranking.mean_length * (1 + judging) > STEP
         self.seen = zeros("i", 1 << 14)  # column * 64 + bit, for each item in the root's rows
@@ -52,7 +52,7 @@ class Projection:
     def find_partners(self, root: Index, least: Index) -> Index:
         """List the ranks that occur with `root` at least `least` times; return how many, and note the `work`."""
         self.root = root
-        self.count = self.stops[root] - self.starts[root]
+        self.count = self.starts[root + 1] - self.starts[root]
         self.words = (self.count + 63) // 64
         reach: Index = max(root, self.carried)
         used = self.read_rows(reach)
@@ -81,9 +81,9 @@ class Projection:
 
     def are_together(self, ranks: Index, least: Index) -> bint:
         """Whether `least` rows hold all of the first so many `ranks`."""
-        if ranks > len(self.stops):
+        if ranks >= len(self.starts):
             return False
-        for at in range(self.starts[ranks - 1], self.stops[ranks - 1]):
+        for at in range(self.starts[ranks - 1], self.starts[ranks]):
             row: Index = self.occurrences[at]
             least -= self.rows[row] >= ranks and self.rows[row + ranks] == ranks - 1
             if not least:
@@ -174,7 +174,7 @@ class Projection:
 
     def write_bits(self, table: BitTable) -> Int:
         """Make each partner's bit-sequence the table's row of the same number."""
-        table.blocks = (self.words + 7) // 8
+        table.blocks = self.count // 512 + 1  # a range may end at the bit after the last
         table.reserve(self.size, 0)
         width = table.width()
         for partner in range(self.size):
@@ -184,15 +184,19 @@ class Projection:
                 table.words[partner * width + word] = self.grid[word * self.width + self.columns[partner]]
         return 0
 
-    def has_outsider(self, table: BitTable, cover: Index, count: Index, least: Index) -> bint:
-        """Whether an outsider is in `least` of the `count` rows that `cover` marks; -1 marks them all."""
+    def has_outsider(self, table: BitTable, cover: Index, low: Index, count: Index, least: Index) -> bint:
+        """Whether an outsider is in `least` of the `count` rows that `cover` marks from bit `low` on; -1 marks all.
+
+        It reads only as many as it takes to tell, and notes the `last_read`.
+        """
         lowest: Index = max(self.root + 1, self.carried)
         if lowest >= len(self.outside_tallies):
+            self.last_read = -1
             return False
         base: Long = self.outside_base  # tallies count up from here, which spares clearing them
         self.outside_base += count
         best: Long = base
-        position: Index = -1
+        position: Index = low - 1
         remaining: Index = count
         while best - base < least <= best - base + remaining:
             position = position + 1 if cover < 0 else table.next_one(cover, position + 1)
@@ -206,4 +210,5 @@ class Projection:
                 table.work += 2
             remaining -= 1
         table.work += 8 * (count - remaining)
+        self.last_read = position
         return best - base >= least

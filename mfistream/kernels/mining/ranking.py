@@ -1,4 +1,4 @@
-"""A window rewritten for the search: frequent items become ranks, the most frequent first."""
+"""A span rewritten for the search: frequent items become ranks, the most frequent first."""
 
 from __future__ import annotations
 
@@ -7,7 +7,8 @@ from cython import Py_ssize_t as Index, int as Int, uchar as Byte
 from cython import cclass, cfunc, declare, exceptval, final, nogil
 
 from mfistream.kernels.buffers import zeros
-from mfistream.model.batch import Transactions
+from mfistream.kernels.mining.ordering import pick
+from mfistream.model.span import Span
 
 SLACK = declare(cython.const[Index], 64)
 DEEP = declare(cython.const[Index], 255)
@@ -33,14 +34,16 @@ class Ranking:
     """Each row is a length and then that many ranks, rising.
 
     `occurrences[starts[rank]:starts[rank + 1]]` says where the rows that hold `rank` begin, and `depths` how many
-    ranks come before it in each, up to 255. Rows are filled
-    rank by rank from those lists, which sorts them all without one comparison.
+    ranks come before it in each, up to 255. Rows are filled rank by rank from those lists, which sorts them all
+    without one comparison. Each window is the rows from its `window_starts` to its `window_stops`.
     """
 
     rows = declare(Int[::1], visibility="readonly")
     occurrences = declare(Int[::1], visibility="readonly")
     starts = declare(Int[::1], visibility="readonly")
     depths = declare(Byte[::1], visibility="readonly")
+    window_starts = declare(object, visibility="readonly")
+    window_stops = declare(object, visibility="readonly")
     transactions = declare(Index, visibility="readonly")
     mean_length = declare(Index, visibility="readonly")
     size = declare(Index, visibility="readonly")
@@ -48,7 +51,8 @@ class Ranking:
     listed: Int[::1]
     written: Int[::1]
 
-    def __init__(self, transactions: Transactions, ranked: Int[::1], counts: Int[::1]) -> None:
+    def __init__(self, span: Span, ranked: Int[::1], counts: Int[::1]) -> None:
+        transactions = span.transactions
         self.size = len(ranked)
         if self.size >= 1 << 25:
             raise MemoryError("a window may have 33 million frequent items at most")
@@ -69,24 +73,16 @@ class Ranking:
         self.rows = zeros("i", total + min(total, transactions.size) + SLACK)
         ids: Int[::1] = transactions.ids
         offsets: Int[::1] = transactions.offsets
+        row_of: Int[::1] = zeros("i", len(offsets))
         if self.size:
             with nogil:
-                self.fill(ids, offsets)
-
-    def without(self, before: Int[::1], after: Int[::1]) -> tuple[memoryview, memoryview]:
-        """Where each rank's occurrences start and stop, leaving out so many at either end."""
-        bounds = zeros("i", self.size), zeros("i", self.size)
-        starts: Int[::1] = bounds[0]
-        stops: Int[::1] = bounds[1]
-        for rank in range(self.size):
-            starts[rank] = self.starts[rank] + before[rank]
-            stops[rank] = self.starts[rank + 1] - after[rank]
-        return bounds
+                self.fill(ids, offsets, row_of)
+        self.window_starts, self.window_stops = pick(row_of, span.starts), pick(row_of, span.stops)
 
     @cfunc
     @nogil
     @exceptval(check=False)
-    def fill(self, ids: Int[::1], offsets: Int[::1]) -> cython.void:
+    def fill(self, ids: Int[::1], offsets: Int[::1], row_of: Int[::1]) -> cython.void:
         stretch: Index = max(1 << 16, 8 * self.size)  # rows are finished while they are still in cache
         finished: Index = 0
         row: Index = 0
@@ -99,6 +95,7 @@ class Ranking:
                 self.occurrences[listed] = row
                 length += place > 0
             row += length + (length > 0)
+            row_of[transaction + 1] = row
             if row - finished > stretch:
                 self.write_rows()
                 finished = row

@@ -28,16 +28,27 @@ def record_starts(records: Int[::1], trailing: Index) -> memoryview:
     return result[: rows + 1]
 
 
-def pick_records(records: Int[::1], starts: Int[::1], rows: Int[::1]) -> memoryview:
-    result = zeros("i", len(records))
-    picked: Int[::1] = result
+def copy_records(records: Int[::1], starts: Int[::1], trailing: Index) -> memoryview:
+    """The records that begin at `starts`, side by side."""
+    values: Index = 0
+    for row in range(len(starts)):
+        values += 2 + records[starts[row] + 1] + trailing
+    result = zeros("i", values)
+    copied: Int[::1] = result
     used: Index = 0
     with nogil:
-        for position in range(len(rows)):
-            for at in range(starts[rows[position]], starts[rows[position] + 1]):
-                picked[used] = records[at]
+        for row in range(len(starts)):
+            for at in range(starts[row], starts[row] + 2 + records[starts[row] + 1] + trailing):
+                copied[used] = records[at]
                 used += 1
-    return result[:used]
+    return result
+
+
+def set_counts(records: Int[::1], counts: Int[::1]) -> None:
+    at: Index = 0
+    for row in range(len(counts)):
+        records[at] = counts[row]
+        at += 2 + records[at + 1]
 
 
 def relabel(records: Int[::1], labels: Int[::1]) -> None:
@@ -75,16 +86,6 @@ def lacking(records: Int[::1], others: Int[::1]) -> memoryview:
             if verdict >= 0:
                 other += 2 + others[other + 1]
     return result[:used]
-
-
-def net_change(records: Int[::1]) -> int:
-    """How many more itemsets entered than left."""
-    net: Index = 0
-    at: Index = 0
-    while at < len(records):
-        net += 1 if records[at] >= 0 else -1
-        at += 2 + records[at + 1]
-    return net
 
 
 def labels_used(records: Int[::1], labels: Index) -> memoryview:

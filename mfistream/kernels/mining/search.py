@@ -6,6 +6,9 @@ carried along only to judge closedness and maximality, so roots need nothing fro
 any thread. An item in every transaction of a node (a perfect extension) is never branched on: it joins the
 path, as an optional member when all frequent itemsets are wanted.
 
+The search runs once over a span of windows. What is frequent, or closed, in one of them is so in the span, so it
+meets all of those itemsets. `Phases` then says what each is in every window, and drops what is frequent in none.
+
 Work is counted in a unit of about one AND of 512 bits, and depends on the roots alone, not on who explores them.
 """
 
@@ -18,10 +21,13 @@ from cython import Py_ssize_t as Index, bint, int as Int, longlong as Long
 from cython import cclass, cfunc, declare, exceptval, final, gil, inline, nogil
 from cython.cimports.mfistream.kernels.mining.bitwise import BitTable
 from cython.cimports.mfistream.kernels.mining.harvest import Harvest
+from cython.cimports.mfistream.kernels.mining.histories import HistoryWriter
 from cython.cimports.mfistream.kernels.mining.ordering import sort_span
+from cython.cimports.mfistream.kernels.mining.phases import Phases
 from cython.cimports.mfistream.kernels.mining.projection import Projection
 
 from mfistream.kernels.buffers import grown, zeros
+from mfistream.kernels.windows.offsets import lowest
 
 LANES = declare(cython.const[Index], 16)
 BEYOND = declare(cython.const[Int], 0x7FFFFFFF)
@@ -35,6 +41,8 @@ WORK_A_NODE = declare(cython.const[Index], 128)
 class Search:
     projection: Projection
     table: BitTable
+    phases: Phases
+    histories: HistoryWriter
     harvest: Harvest
     settle_up: Callable[[int, int], None]
     labels: Int[::1]
@@ -57,10 +65,11 @@ class Search:
     def __init__(
         self,
         projection: Projection,
+        phases: Phases,
         labels: Int[::1],
         shared: Int[::1],
         next_twins: Int[::1],
-        target: str,
+        histories: HistoryWriter,
         harvest: Harvest,
         settle_up: Callable[[int, int], None],
         credit: Index,
@@ -70,9 +79,8 @@ class Search:
         `next_twins`, unless empty, chains to each label the unranked ones that go wherever it does.
         `settle_up` is told the work done and the values stored, whenever the work exceeds `credit`.
         """
-        self.projection = projection
-        self.table = BitTable()
-        self.harvest = harvest
+        self.projection, self.phases, self.table = projection, phases, phases.table
+        self.histories, self.harvest = histories, harvest
         self.settle_up, self.credit = settle_up, credit
         self.labels = labels
         self.members = zeros("i", len(labels))  # by row of the table
@@ -80,9 +88,8 @@ class Search:
         self.twins = zeros("i", len(next_twins))
         self.stack = zeros("q", 32 * NODE)
         self.stacked = 0
-        self.closed = target != "all"
-        self.maximal = target == "maximal"
-        self.min_count = harvest.floor
+        self.closed, self.maximal = phases.closed, phases.maximal
+        self.min_count = lowest(phases.window_thresholds)
         self.shortest = harvest.min_size  # the least length of a path that is wanted, once its twins have joined it
         for at in range(len(next_twins)):
             self.shortest -= next_twins[at] > 0
@@ -97,13 +104,14 @@ class Search:
         self.first_root = max(0, self.shortest - self.shared - 1)
         if self.required >= harvest.max_size:
             self.first_root = len(labels)
-        while self.maximal and projection.are_together(self.first_root + 2, self.min_count):
+        while self.maximal and phases.windows == 1 and projection.are_together(self.first_root + 2, self.min_count):
             self.first_root += 1  # the next rank extends all that this root could find
 
-    def take_shared(self, count: Index) -> None:
-        """Harvest the family that all `count` transactions hold."""
-        if not (self.maximal and len(self.labels)):
-            self.emit(count, LANES, self.shared, self.shared - self.required)
+    def take_shared(self, starts: Int[::1], stops: Int[::1]) -> None:
+        """Harvest the family that all transactions hold, in the windows from `starts` to `stops`."""
+        self.phases.cover_all(starts, stops)
+        if not self.closed and self.phases.judge():
+            self.emit(LANES, self.shared, self.shared - self.required)
         self.report()
 
     def explore(self, roots: range) -> None:
@@ -122,13 +130,14 @@ class Search:
     @nogil
     @exceptval(-1)
     def visit_root(self, root: Index) -> Int:
-        count: Index = self.projection.stops[root] - self.projection.starts[root]
-        if count < self.harvest.floor or root < self.first_root:
+        count: Index = self.projection.starts[root + 1] - self.projection.starts[root]
+        if count < self.harvest.floor or root < self.first_root or not self.phases.split(root):
             return 0
         self.report_if_due()
         if self.is_last_step(self.required):
             path = self.branch(self.above(LANES, self.shared), self.required, 2 * self.labels[root])
-            return self.emit(count, path, self.required + 1, 0)
+            self.phases.open(-1, count)
+            return self.emit(path, self.required + 1, 0) if self.phases.judge() else 0
         path = self.branch(LANES, self.shared, 2 * self.labels[root])
         if self.is_beaten(count, path, self.shared + 1, self.required + 1):
             return 0
@@ -139,20 +148,22 @@ class Search:
         stop = self.push_partners(middle, root + 1, len(self.labels))
         if self.closed and self.is_covered(-1, count, middle, stop):
             return 0
-        if middle and (self.closed or (middle > 1 and self.required + 2 < self.harvest.max_size)):
+        if self.phases.size > 1 or (
+            middle and (self.closed or (middle > 1 and self.required + 2 < self.harvest.max_size))
+        ):
             self.projection.write_bits(self.table)
         return self.visit(count, -1, path, self.shared + 1, self.shared - self.required, 0, middle, stop)
 
     @cfunc
     @nogil
     @exceptval(check=False)
-    def push_partners(self, top: Index, lowest: Index, beyond: Index) -> Index:
+    def push_partners(self, top: Index, first: Index, beyond: Index) -> Index:
         for partner in range(self.projection.size):
             rank = self.projection.partners[partner]
             self.members[partner] = 2 * self.labels[rank]
             self.table.rows[top] = partner
             self.table.counts[top] = self.projection.count_of(partner)
-            top += (lowest <= rank) & (rank < beyond)
+            top += (first <= rank) & (rank < beyond)
         return top
 
     @cfunc
@@ -171,6 +182,9 @@ class Search:
         stop: Index,
     ) -> Int:
         """Harvest a node, and stack it if it has branches. Row `cover` marks its transactions; -1 is all."""
+        self.phases.open(cover, count)
+        kept = self.phases.weigh(cover, count, start, middle, start)
+        middle, stop = kept, self.phases.weigh(cover, -1, middle, stop, kept)
         perfect = self.absorb(path, size, start, middle, count)
         size += perfect
         optional += 0 if self.closed else perfect
@@ -180,8 +194,8 @@ class Search:
             if self.table.counts[entry] < count:
                 first -= 1
                 self.settle(entry, first, middle)
-        if not self.maximal or (first == stop and not self.has_outsider(cover, count, self.min_count)):
-            self.emit(count, path, size, optional)
+        if self.is_wanted(count, cover):
+            self.emit(path, size, optional)
         if first == middle or size - optional >= self.harvest.max_size:
             return 0
         below = max(cover + 1, self.projection.size)
@@ -226,8 +240,12 @@ class Search:
             self.table.work += WORK_A_NODE
             new_middle: Index = stop
             new_stop: Index = stop
-            if self.closed or (entry > first and not last_step):
+            extends: bint = self.closed or (entry > first and not last_step)
+            if extends or self.phases.size > 1:
                 self.table.intersect(row if cover < 0 else cover, row, below)
+                if self.phases.is_still(below, narrowed):
+                    continue
+            if extends:
                 new_middle = new_stop = self.table.sift(below, first, entry, stop, self.least())
                 if self.closed:
                     new_stop = self.table.sift(below, entry + 1, stop, new_middle, self.least())
@@ -256,16 +274,39 @@ class Search:
         for entry in range(first + 1, middle):
             self.table.work += 2 * self.table.blocks + 2
             count = self.table.count_shared(below, self.table.rows[entry])
-            if count < self.min_count:
+            if count < self.min_count or not self.phases.keeps_up(below, self.table.rows[entry], count):
                 return entry - 1
             self.table.intersect(below, self.table.rows[entry], below)
-        if (
-            count >= self.harvest.floor
-            and self.table.sift(below, middle, stop, stop, self.min_count) == stop
-            and not self.has_outsider(below, count, self.min_count)
-        ):
-            self.emit(count, path, size + self.absorb(path, size, first, middle, 0), 0)
+        if count >= self.harvest.floor:
+            self.phases.open(below, count)
+            self.phases.weigh(below, -1, stop, self.table.sift(below, middle, stop, stop, self.min_count), stop)
+            if self.is_wanted(count, below):
+                self.emit(path, size + self.absorb(path, size, first, middle, 0), 0)
         return middle
+
+    @cfunc
+    @inline
+    @nogil
+    @exceptval(check=False)
+    def is_wanted(self, count: Index, cover: Index) -> bint:
+        """Judge the open itemset in each phase, by its rivals and then by the outsiders; return if it passes in any."""
+        if not self.phases.judge():
+            return False
+        if not self.closed or (self.maximal and not self.has_outsider(cover, count, self.min_count)):
+            return True
+        if self.phases.size == 1:
+            return not self.maximal  # outsiders were looked for in the whole, by `is_covered` or just now
+        is_wanted: bint = False
+        witness: Index = BEYOND  # a window that holds the rows up to this one has no outsider in all of them
+        for phase in range(self.phases.beyond - 1, self.phases.first - 1, -1):
+            own: Index = self.phases.counts[phase]
+            if own >= 0 and self.phases.ranges.highs[phase] <= witness:
+                least: Index = self.phases.thresholds[phase] if self.maximal else own
+                if self.projection.has_outsider(self.table, cover, self.phases.ranges.lows[phase], own, least):
+                    self.phases.counts[phase] = ~own
+                else:
+                    is_wanted, witness = True, BEYOND if self.maximal else self.projection.last_read
+        return is_wanted
 
     @cfunc
     @inline
@@ -331,7 +372,7 @@ class Search:
     @nogil
     @exceptval(check=False)
     def has_outsider(self, cover: Index, count: Index, least: Index) -> bint:
-        return self.projection.has_outsider(self.table, cover, count, least)
+        return self.projection.has_outsider(self.table, cover, 0, count, least)
 
     @cfunc
     @inline
@@ -432,12 +473,15 @@ class Search:
     @inline
     @nogil
     @exceptval(-1)
-    def emit(self, count: Index, path: Index, size: Index, optional: Index) -> Int:
+    def emit(self, path: Index, size: Index, optional: Index) -> Int:
         if size > self.longest and not self.closed and not self.harvest.top:
             self.longest = size  # all of its subsets are frequent, so they alone may be too many
             self.harvest.check(self.harvest.subsets(self.required, size - self.required))
+        history = self.histories.write(self.phases)
+        if history < 0:
+            return 0
         twins = self.list_twins(path, size) if len(self.twins) else 0
-        target = self.harvest.admit(count, size + twins, optional)
+        target = self.harvest.admit(history, size + twins, optional)
         self.table.work += size + 4 * twins
         lanes = declare(Int[16])
         at: Index = 0

@@ -2,31 +2,44 @@
 
 from __future__ import annotations
 
-from cython import Py_ssize_t as Index, int as Int, longlong as Long
-from cython import nogil
+import cython
+from cython import Py_ssize_t as Index, int as Int, longlong as Long, uchar as Byte
+from cython import declare, nogil
 from cython.cimports.mfistream.kernels.windows.vocabulary import Vocabulary
 
 from mfistream.kernels.buffers import zeros
+from mfistream.kernels.windows.offsets import longest_span
 from mfistream.kernels.windows.store import empty_store
 from mfistream.model.batch import Names, Transactions
 
+STRETCH = declare(cython.const[Index], 4096)
 
-def ranges_holding(transactions: Transactions, items: Int[::1]) -> memoryview:
-    """A (start, stop) pair for each transaction that holds all of the distinct `items`."""
+
+def ranges_holding(transactions: Transactions, items: Int[::1], least: Index) -> memoryview:
+    """A (start, stop) pair for each transaction that holds at `least` so many of the distinct `items`."""
     ids: Int[::1] = transactions.ids
     offsets: Int[::1] = transactions.offsets
+    is_wanted: Byte[::1] = zeros("B", transactions.names.size + 1)  # by id + 1, as an item may be missing
+    for place in range(len(items)):
+        is_wanted[items[place] + 1] = 1
     result = zeros("q", 2 * len(offsets))
     ranges: Long[::1] = result
     found: Index = 0
+    # A stretch of rows is tallied without regard to where they end, which would be mispredicted once a row.
+    held_before: Int[::1] = zeros("i", STRETCH + longest_span(offsets) + 1)
+    row: Index = 0
     with nogil:
-        for row in range(len(offsets) - 1):
-            held: Index = 0
-            for wanted in range(len(items)):
-                for at in range(offsets[row], offsets[row + 1]):
-                    held += ids[at] == items[wanted]
-            ranges[found] = row
-            ranges[found + 1] = row + 1
-            found += 2 * (held == len(items))
+        while row < len(offsets) - 1:
+            start: Index = offsets[row]
+            stop: Index = min(offsets[len(offsets) - 1], start + len(held_before) - 1)
+            held: Int = 0
+            for at in range(start, stop):
+                held += is_wanted[ids[at] + 1]
+                held_before[at - start + 1] = held
+            while row < len(offsets) - 1 and offsets[row + 1] <= stop:
+                ranges[found], ranges[found + 1] = row, row + 1
+                found += 2 * (held_before[offsets[row + 1] - start] - held_before[offsets[row] - start] >= least)
+                row += 1
     return result[:found]
 
 
@@ -88,6 +101,15 @@ def ids_counted(counts: Int[::1], least: Long) -> memoryview:
         ids[found] = item
         found += counts[item] >= least
     return result[:found]
+
+
+def only_among(counts: Int[::1], ids: Int[::1]) -> memoryview:
+    """The counts, with 0 for any id but these."""
+    result = zeros("i", len(counts))
+    kept: Int[::1] = result
+    for place in range(len(ids)):
+        kept[ids[place]] = counts[ids[place]]
+    return result
 
 
 def spell_out(names: Names, ids: Int[::1]) -> list[bytes]:

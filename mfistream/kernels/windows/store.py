@@ -110,6 +110,15 @@ def empty_store(vocabulary: Vocabulary, transactions: int, occurrences: int) -> 
     return Store(vocabulary, zeros("i", occurrences + 1), zeros("i", transactions + 1), 0)
 
 
+def concatenated(pieces: list[Transactions]) -> Transactions:
+    """A copy of them all, with just the names that they use."""
+    sizes, occurrences = [piece.size for piece in pieces], [piece.occurrences for piece in pieces]
+    store = empty_store(Vocabulary(), sum(sizes), sum(occurrences))
+    for piece in pieces:
+        store.append(piece)
+    return store.transactions()
+
+
 def count_items(transactions: Transactions) -> memoryview:
     """How often each id occurs."""
     result = zeros("i", transactions.names.size)

@@ -1,0 +1,113 @@
+"""Mining a series of windows: together where that can be done, and in smaller parts where their union is too large."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from mfistream.analyses.analysis import Burst
+from mfistream.analyses.pacing import Pace
+from mfistream.analyses.series import Series
+from mfistream.errors import TooManyResultsError
+from mfistream.mining.limits import Budget
+from mfistream.mining.query import Query
+from mfistream.mining.workers import Workers
+from mfistream.model.snapshot import Slides, Snapshot
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor, Future
+
+
+class Findings(ABC):
+    """What was found for `size` windows in a row, which takes so many `values` to hold."""
+
+    size = 1
+    values = 0
+
+    @abstractmethod
+    def reports(self, window: int, slides: Slides, first_number: int) -> Iterator[Burst]:
+        """The reports of `slides`, which start with this one of the windows."""
+
+
+class Miner(ABC):
+    """Mining may happen on any thread."""
+
+    query: Query
+
+    def may_share(self, slides: Slides) -> bool:
+        return slides.is_sliding and self.query.algorithm == "search"
+
+    @abstractmethod
+    def mine_alone(self, series: Series, snapshot: Snapshot, is_sliding: bool, budget: Budget) -> Findings:
+        """This is where a report is withheld, so nothing is raised for its size."""
+
+    @abstractmethod
+    def mine_together(self, series: Series, windows: range, budget: Budget) -> Findings | None:
+        """Findings for some of these windows, from the first on. None says that the first has to be mined alone."""
+
+
+class Task:
+    """It `is_complete` once no more windows can join its series, and only then can it be mined."""
+
+    def __init__(self, series: Series, opening: Slides, miner: Miner, pace: Pace) -> None:
+        self.series, self.lane = series, opening.lane
+        self.may_share = miner.may_share(opening)
+        self.is_complete = self.is_in_background = False
+        self._opening, self._miner, self._pace = opening.without_rows(), miner, pace
+        self._workers = Workers(1)
+        self._future: Future[Findings] | None = None
+        self._findings: Findings | None = None
+        self._first = 0  # the window that the findings start with
+
+    @property
+    def is_ready(self) -> bool:
+        """Whether its reports could be had without waiting for another thread."""
+        return self.is_complete and not (self._future and not self._future.done())
+
+    def complete(self, threads: int, pool: Executor | None) -> None:
+        self.is_complete, self.is_in_background, self._workers.threads = True, pool is not None, threads
+        self._future = pool.submit(self._mine, 0, self._opening) if pool else None
+
+    def call_off(self) -> None:
+        self._workers.call_off()
+
+    def reports(self, window: int, slides: Slides, first_number: int) -> Iterator[Burst]:
+        """The reports of `slides`, which start with this window of the series."""
+        if self._future:
+            self._findings, self._future = self._future.result(), None
+        while True:
+            if not (self._findings and window < self._first + self._findings.size):
+                self._findings = None
+                self._findings, self._first = self._mine(window, slides), window
+            covered = min(slides.reports, self._first + self._findings.size - window)
+            mined = slides._replace(first=self.series.snapshot(window, slides.first.extent), reports=covered)
+            yield from self._findings.reports(window - self._first, mined, first_number)
+            if covered == slides.reports:
+                return
+            window, slides, first_number = (
+                window + covered,
+                slides.part(covered, slides.reports),
+                first_number + covered,
+            )
+
+    def _mine(self, window: int, slides: Slides) -> Findings:
+        findings, budget = self._mine_together(window) if self.may_share else (None, None)
+        if not (findings and budget):
+            snapshot = self.series.snapshot(window, slides.first.extent)
+            budget = Budget.of(self._miner.query, snapshot.transactions, self._workers.beneath())
+            findings = self._miner.mine_alone(self.series, snapshot, slides.is_sliding, budget)
+        if self.may_share:
+            self._pace.note_success(findings.size, findings.values, budget.share_spent)
+        return findings
+
+    def _mine_together(self, window: int) -> tuple[Findings | None, Budget | None]:
+        size = self._pace.part_of(self.series.size - window)
+        while size:
+            budget = Budget.of_span(self._miner.query, self.series.transactions, self._workers.beneath())
+            try:
+                return self._miner.mine_together(self.series, range(window, window + size), budget), budget
+            except (TooManyResultsError, MemoryError):
+                self._pace.note_failure(size)
+                size = min(size - 1, self._pace.windows)
+        return None, None

@@ -1,0 +1,91 @@
+"""What the formats for programs share. Each gives a layout for its rows and a frame for its reports."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Iterator
+from functools import lru_cache
+from weakref import WeakKeyDictionary
+
+from mfistream.analyses.analysis import Burst
+from mfistream.analyses.bursts import ChangeBurst, rows_in
+from mfistream.analyses.reports import AnyReport, Columns
+from mfistream.kernels.outputs.format import Formatter, Layout, Pieces, pieces_of, spelled_rows
+from mfistream.kernels.outputs.framing import BurstWriter, Frame
+from mfistream.mining.union import Selection, Union
+from mfistream.model.items import decode_item
+from mfistream.outputs.writer import Write, Writer, json_string
+
+_FEW_ROWS = 200  # with more in a report, making an object of it costs nothing that shows
+
+
+class FramedWriter(Writer):
+    def __init__(self) -> None:
+        self._spell = lru_cache(1 << 15)(lambda name: self.spell(str(decode_item(name))).encode())
+        self._formatters: dict[Columns, Formatter] = {}
+        self._spelled: WeakKeyDictionary[Union, Pieces | None] = WeakKeyDictionary()
+        self._separator = b""
+
+    @abstractmethod
+    def layout(self, columns: Columns) -> Layout: ...
+
+    @abstractmethod
+    def frame(self, report: AnyReport) -> Frame: ...
+
+    def spell(self, item: str) -> str:
+        return json_string(item)
+
+    def render(self, report: AnyReport, write: Write) -> None:
+        frame, window, formatter = self.frame(report), report.window, self._formatter(report.columns)
+        numbers = report.number, window.first, window.last, window.size, report.min_count
+        header = b"".join([b"%b%d" % field for field in zip(frame.labels, numbers, strict=True)]) + frame.rest
+        if not frame.in_each_row:
+            write(header)
+        for heading, *openings in frame.groups:
+            write(heading)
+            if frame.in_each_row:
+                openings = [opening and header + opening for opening in openings]
+            formatter.begin(window.size, *openings)
+            for index, text in enumerate(filter(None, self._rows(report, formatter))):
+                write(text[frame.is_listed and not index :])
+        write(frame.ending)
+
+    def render_all(self, reports: Burst, write: Write) -> None:
+        if isinstance(reports, ChangeBurst) and len(reports) > 1 and rows_in(reports) < _FEW_ROWS * len(reports):
+            formatter = self._formatter(reports[0].columns)
+            if spelled := self._spelled_rows(reports.found.changes.union):
+                for text in iter(BurstWriter(formatter, spelled, self.frame(reports[0]), reports).next_chunk, b""):
+                    write(text)
+                return
+        super().render_all(reports, write)
+
+    def _rows(self, report: AnyReport, formatter: Formatter) -> Iterator[memoryview]:
+        found = report.records
+        if isinstance(found, Selection) and (spelled := self._spelled_rows(found.union)):
+            position = 0
+            while position < found.size:
+                yield formatter.selected(spelled, found.rows, found.counts, position)
+                position = formatter.position
+            return
+        records = found.as_records()
+        items = self._items(records.names)
+        for page in records.pages:
+            position = 0
+            while position < len(page):
+                yield formatter.rows(items, page, position)
+                position = formatter.position
+
+    def _formatter(self, columns: Columns) -> Formatter:
+        if columns not in self._formatters:
+            layout = self.layout(columns)
+            self._formatters[columns], self._separator = Formatter(layout, len(columns.sides) > 1), layout.separator
+        return self._formatters[columns]
+
+    def _items(self, names: list[bytes]) -> Pieces:
+        return pieces_of(list(map(self._spell, names)), self._separator)
+
+    def _spelled_rows(self, union: Union) -> Pieces | None:
+        """Each of a union's rows is spelled once, for all the reports that select it."""
+        if union not in self._spelled:
+            self._spelled[union] = spelled_rows(self._items(union.names), union.page, union.starts)
+        return self._spelled[union]
