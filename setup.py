@@ -2,7 +2,9 @@
 
 import os
 import platform
+import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 
 from Cython.Build import cythonize
@@ -12,12 +14,14 @@ from setuptools.command.build_ext import build_ext
 KERNELS = "mfistream.kernels"
 SHARED_RUNTIME = f"{KERNELS}._runtime"
 VECTORISED = {
-    *(f"mining.{name}" for name in ("bitwise", "histories", "phases", "projection", "search", "sorting")),
+    *(f"mining.{name}" for name in ("bitwise", "edges", "histories", "phases", "projection", "search", "sorting")),
     *(f"outputs.{name}" for name in ("format", "framing")),
 }
 # No fused multiply-add: every build must print the same digits. Python's own flags would let signed
 # integers wrap, which keeps the compiler from merging neighbouring loads.
 COMMON_FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fstrict-overflow", "--param=max-inline-insns-auto=200"]
+# GCC would turn a loop over 32 bytes into a copy by way of the stack, which takes twice as long.
+GCC_VECTOR_FLAGS = ["-fno-tree-loop-distribute-patterns"]
 VECTOR_FLAGS = {
     "avx2": ["-march=x86-64-v3"],
     "avx512": ["-march=x86-64-v4", "-mavx512vpopcntdq", "-mprefer-vector-width=512"],
@@ -46,6 +50,11 @@ class BuildKernels(build_ext):
         super().copy_extensions_to_source()
 
 
+def is_gcc():
+    compiler = os.environ.get("CC") or sysconfig.get_config_var("CC")
+    return "Free Software Foundation" in subprocess.getoutput(f"{compiler} --version")
+
+
 def extensions():
     sources = [path for path in sorted(Path("mfistream/kernels").glob("*/*.py")) if path.stem != "__init__"]
     translated = cythonize(
@@ -58,6 +67,7 @@ def extensions():
         shared_utility_qualified_name=SHARED_RUNTIME,
     )
     has_vector_builds = sys.platform == "linux" and platform.machine() == "x86_64"
+    further = GCC_VECTOR_FLAGS if is_gcc() else []
     for module in translated:
         name = module.name.removeprefix(f"{KERNELS}.")
         builds = {"plain": []} | (VECTOR_FLAGS if has_vector_builds and name in VECTORISED else {})
@@ -65,7 +75,7 @@ def extensions():
             yield Extension(
                 f"{KERNELS}.builds.{build}.{name}",
                 module.sources,
-                extra_compile_args=COMMON_FLAGS + flags,
+                extra_compile_args=COMMON_FLAGS + flags + (further if name in VECTORISED else []),
                 optional=True,
             )
 

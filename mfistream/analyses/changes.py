@@ -94,7 +94,7 @@ class Changes(Pipeline):
     def most_windows(self, series: Series) -> int:
         return super().most_windows(series) if series.has_lead else 1
 
-    def mine_alone(self, series: Series, snapshot: Snapshot, is_sliding: bool, budget: Budget) -> Findings:
+    def mine_alone(self, series: Series, snapshot: Snapshot, may_share: bool, budget: Budget) -> Findings:
         assert isinstance(series, _ComparedSeries)
         return _WholeWindow(snapshot, self.query, series.baseline, budget)
 
@@ -141,7 +141,7 @@ class _Steps(Findings):
 
     def __init__(self, found: SpanChanges, query: Query, baseline: Baseline) -> None:
         self._found, self._query, self._baseline = found, query, baseline
-        self.size, self.values = found.size, found.values
+        self.size, self.load = found.size, found.load
 
     def reports(self, window: int, slides: Slides, first_number: int) -> Iterator[Burst]:
         baseline, query = self._baseline, self._query

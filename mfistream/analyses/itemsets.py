@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import suppress
 
 from mfistream.analyses.analysis import Burst
 from mfistream.analyses.pipeline import Pipeline
@@ -12,34 +11,33 @@ from mfistream.analyses.series import Series
 from mfistream.analyses.tasks import Findings
 from mfistream.errors import TooManyResultsError
 from mfistream.mining.itemsets import find_within
-from mfistream.mining.limits import SPAN_VALUES, Budget, TooCostlyError
+from mfistream.mining.limits import Budget
 from mfistream.mining.query import Query
-from mfistream.mining.records import NOTHING, SHORTEST_RECORD
-from mfistream.mining.sliding import Counts, count_in_each
+from mfistream.mining.records import NOTHING
+from mfistream.mining.sliding import Counts, as_if_shared, count_in_each, load_of_one
 from mfistream.model.snapshot import Slides, Snapshot
+from mfistream.model.span import Span
 
 
 class Itemsets(Pipeline):
     columns = Report.columns
 
-    def mine_alone(self, series: Series, snapshot: Snapshot, is_sliding: bool, budget: Budget) -> Findings:
+    def mine_alone(self, series: Series, snapshot: Snapshot, may_share: bool, budget: Budget) -> Findings:
         try:
-            return OneReport(mine_itemsets(snapshot, self.query, budget, is_sliding))
+            if may_share:
+                return OneReport(*mine_one_of_many(snapshot, self.query, budget))
+            return OneReport(mine_itemsets(snapshot, self.query, budget))
         except TooManyResultsError as error:
             min_count, cause = self.query.threshold(snapshot.extent.size), error.with_traceback(None)
             return OneReport(Report(1, snapshot.extent, min_count, NOTHING, cause, snapshot.transactions, self.query))
 
     def mine_together(self, series: Series, windows: range, budget: Budget) -> Findings | None:
-        if len(windows) == 1:
-            return None
-        counts = count_in_each(series.span(windows.start, windows.stop), self.query, budget)
-        return SharedItemsets(counts, self.query) if counts.size else None
+        return shared_itemsets(series, windows, self.query, budget)
 
 
 class OneReport(Findings):
-    def __init__(self, report: AnyReport) -> None:
-        self._report = report
-        self.values = SPAN_VALUES if report.withheld else report.records.size
+    def __init__(self, report: AnyReport, load: float = 1) -> None:
+        self._report, self.load = report, load
 
     def reports(self, window: int, slides: Slides, first_number: int) -> Iterator[Burst]:
         self._report.number = first_number
@@ -47,9 +45,9 @@ class OneReport(Findings):
 
 
 class SharedItemsets(Findings):
-    def __init__(self, counts: Counts, query: Query) -> None:
-        self._counts, self._query = counts, query
-        self.size, self.values = counts.size, counts.values
+    def __init__(self, span: Span, counts: Counts, query: Query) -> None:
+        self.span, self._counts, self._query = span, counts, query
+        self.size, self.load = counts.size, counts.load
 
     def reports(self, window: int, slides: Slides, first_number: int) -> Iterator[Burst]:
         for index in range(slides.reports):
@@ -62,12 +60,25 @@ class SharedItemsets(Findings):
         return Report(number, snapshot.extent, min_count, found, None, snapshot.transactions, query)
 
 
-def mine_itemsets(snapshot: Snapshot, query: Query, budget: Budget, is_sliding: bool = False) -> Report:
+def shared_itemsets(series: Series, windows: range, query: Query, budget: Budget) -> SharedItemsets | None:
+    if len(windows) == 1:
+        return None
+    span = series.span(windows.start, windows.stop)
+    counts = count_in_each(span, query, budget)
+    return SharedItemsets(span, counts, query) if counts.size else None
+
+
+def mine_itemsets(snapshot: Snapshot, query: Query, budget: Budget) -> Report:
     found, min_count = find_within(budget, snapshot.transactions, query)
-    if query.sort:
-        found = found.sorted(query.sort, budget=budget)
-    elif is_sliding and query.algorithm == "search" and not query.top and SHORTEST_RECORD * found.size <= SPAN_VALUES:
-        # As it would be among others. A result that is too large for that is always mined alone, and may stay as it is.
-        with suppress(TooCostlyError):
-            found = found.sorted("items", budget=Budget(budget.workers, query.max_itemsets, budget.work, SPAN_VALUES))
+    found = found.sorted(query.sort, budget=budget) if query.sort else found
     return Report(1, snapshot.extent, min_count, found, None, snapshot.transactions, query)
+
+
+def mine_one_of_many(snapshot: Snapshot, query: Query, budget: Budget) -> tuple[Report, float]:
+    """The report of a window that might have been mined with others, and the load that it would have put on that."""
+    report = mine_itemsets(snapshot, query, budget)
+    if not (query.sort or query.top):
+        if (in_order := as_if_shared(report.records.as_records(), query, budget)) is None:
+            return report, 1
+        report.records = in_order
+    return report, load_of_one(len(report))

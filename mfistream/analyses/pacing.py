@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 _MOST_WINDOWS = 1 << 15
-_VALUES_WANTED = 4_000_000
 _SHARE_OF_WORK_WANTED = 0.5
 _LONGEST_REST = 256
 
@@ -20,10 +19,8 @@ class Pace:
         """A series that was planned at another pace is cut only if it is far too long."""
         return windows if windows <= 2 * self.windows else self.windows
 
-    def note_success(self, windows: int, values: int, share_of_work: float) -> None:
-        load = max(
-            windows / _MOST_WINDOWS, self.sharers * values / _VALUES_WANTED, share_of_work / _SHARE_OF_WORK_WANTED
-        )
+    def note_success(self, windows: int, memory: float, share_of_work: float) -> None:
+        load = max(windows / _MOST_WINDOWS, self.sharers * memory, share_of_work / _SHARE_OF_WORK_WANTED)
         fitting = max(1, int(windows / load))
         if self._rest:
             self._rest -= 1

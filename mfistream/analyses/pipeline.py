@@ -16,12 +16,11 @@ from mfistream.mining.workers import WORTH_A_THREAD, give_up_if_overdue
 from mfistream.model.snapshot import Slides
 
 if TYPE_CHECKING:
-    from concurrent.futures import ThreadPoolExecutor
+    from concurrent.futures import Executor
 
-_MOST_AT_ONCE = 4
+_AHEAD = 4  # single windows may be mined so far ahead of the one that is handed on; a series of more, just one
 # In item occurrences. A larger series is mined alone, on all threads, to bound memory.
 _LARGEST_TO_OVERLAP = 2_000_000
-_WORTH_SPLITTING_TOO = 250_000
 _MOST_WAITING = 4_000_000
 _WEIGHT_OF_A_PART = 200
 
@@ -41,12 +40,11 @@ class Pipeline(Analysis, Miner):
 
     def __init__(self, query: Query, threads: int, overlap: bool = False) -> None:
         super().__init__(query, threads, overlap)
-        self._at_once = min(threads, _MOST_AT_ONCE) if overlap else 1
         self._pace = Pace()
         self._growing: dict[bytes, Task] = {}
         self._parts: deque[_Part] = deque()
         self._weight = self._in_background = 0
-        self._pool: ThreadPoolExecutor | None = None
+        self._pool: Executor | None = None
 
     @property
     def is_busy(self) -> bool:
@@ -91,6 +89,17 @@ class Pipeline(Analysis, Miner):
     def most_windows(self, series: Series) -> int:
         return self._pace.windows
 
+    def pool_for(self, occurrences: int) -> Executor | None:
+        """The thread that works in the background, if work of this size should go there."""
+        if self.threads == 1 or not (self.overlap and WORTH_A_THREAD <= occurrences <= _LARGEST_TO_OVERLAP):
+            return None
+        if not self._pool:
+            from concurrent.futures import ThreadPoolExecutor
+
+            keep_freed_memory()
+            self._pool = ThreadPoolExecutor(1)
+        return self._pool
+
     def _enlist(self, slides: Slides, first_number: int, wait: bool) -> int:
         """Put the first few of the slides into a series, and return how many."""
         task = self._growing.get(slides.lane)
@@ -113,19 +122,15 @@ class Pipeline(Analysis, Miner):
         return taken.reports
 
     def _complete(self, task: Task, at_once: bool = False) -> None:
-        """Start on a series in the background, unless it is needed `at_once` or is not of a size to gain from that."""
+        """Start on a series in the background, unless it is needed `at_once`."""
         del self._growing[task.lane]
-        occurrences = task.series.occurrences
-        if at_once or self._at_once == 1 or not WORTH_A_THREAD <= occurrences <= _LARGEST_TO_OVERLAP:
-            task.complete(self.threads, None)
-            return
-        threads = self.threads // self._at_once if occurrences >= _WORTH_SPLITTING_TOO else 1
-        task.complete(threads if self._in_background or task.series.size > 1 else self.threads, self._executor())
-        self._in_background += 1
+        pool = None if at_once else self.pool_for(task.series.occurrences)
+        task.complete(self.threads, pool)
+        self._in_background += _places_ahead(task) if pool else 0
 
     def _is_ripe(self, task: Task) -> bool:
         is_the_only_one = not task.is_complete and len(self._growing) == 1 and self._parts[-1].task is task
-        is_crowded = self._in_background > self._at_once or (self._weight > _MOST_WAITING and not is_the_only_one)
+        is_crowded = self._in_background > _AHEAD or (self._weight > _MOST_WAITING and not is_the_only_one)
         return task.is_ready or is_crowded
 
     def _hand_on(self) -> Iterator[Burst]:
@@ -136,12 +141,9 @@ class Pipeline(Analysis, Miner):
         yield from task.reports(window, slides, first_number)
         self._parts.popleft()
         self._weight -= weight
-        self._in_background -= task.is_in_background and window + slides.reports == task.series.size
+        if task.is_in_background and window + slides.reports == task.series.size:
+            self._in_background -= _places_ahead(task)
 
-    def _executor(self) -> ThreadPoolExecutor:
-        from concurrent.futures import ThreadPoolExecutor
 
-        if not self._pool:
-            keep_freed_memory()
-            self._pool = ThreadPoolExecutor(self._at_once)
-        return self._pool
+def _places_ahead(task: Task) -> int:
+    return 1 if task.series.size == 1 else _AHEAD

@@ -2,44 +2,104 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
-from mfistream.analyses.itemsets import OneReport, mine_itemsets
+from mfistream.analyses.analysis import Burst
+from mfistream.analyses.itemsets import OneReport, SharedItemsets, mine_itemsets, mine_one_of_many, shared_itemsets
 from mfistream.analyses.pipeline import Pipeline
-from mfistream.analyses.reports import RuleReport
+from mfistream.analyses.reports import Report, RuleReport
 from mfistream.analyses.series import Series
 from mfistream.analyses.tasks import Findings
 from mfistream.errors import TooManyResultsError
 from mfistream.mining.limits import Budget
 from mfistream.mining.query import Query, RuleQuery
 from mfistream.mining.records import NOTHING
+from mfistream.mining.workers import Workers
 from mfistream.model.items import decode_item
-from mfistream.model.snapshot import Snapshot
+from mfistream.model.snapshot import Extent, Slides, Snapshot
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future
 
 _WORK_A_TOP_ITEMSET = 1000
 
 
 class Rules(Pipeline):
+    """Windows share the search for their itemsets, and each then derives its own rules."""
+
     columns = RuleReport.columns
 
-    def mine_alone(self, series: Series, snapshot: Snapshot, is_sliding: bool, budget: Budget) -> Findings:
-        query = self.query
+    def __init__(self, query: Query, threads: int, overlap: bool = False) -> None:
+        super().__init__(query, threads, overlap)
         assert query.rules
+        self._wanted = query.rules
+        self._of_itemsets = replace(query, top=None, sort=None) if query.has_threshold else query
+
+    def may_share(self, slides: Slides) -> bool:
+        return super().may_share(slides) and self.query.has_threshold
+
+    def mine_alone(self, series: Series, snapshot: Snapshot, may_share: bool, budget: Budget) -> Findings:
+        query = self.query
         try:
+            if may_share:
+                itemsets, load = mine_one_of_many(snapshot, self._of_itemsets, budget)
+                return OneReport(self.derive_apart(itemsets, snapshot, budget.workers), load)
             if query.top and not query.has_threshold:
-                report = _most_frequent_rules(snapshot, query, query.rules, query.top, budget)
-            else:
-                itemsets = mine_itemsets(snapshot, replace(query, top=None, sort=None), budget, is_sliding)
-                report = itemsets.derive(query.rules, budget, query.top)
-            if query.sort:
-                report.records = report.records.as_records().sorted(query.sort, budget=budget)
+                return OneReport(
+                    self._sorted(_most_frequent_rules(snapshot, query, self._wanted, query.top, budget), budget)
+                )
+            return OneReport(self._derive(mine_itemsets(snapshot, self._of_itemsets, budget), budget))
         except TooManyResultsError as error:
-            min_count = query.threshold(snapshot.extent.size)
-            report = RuleReport(1, snapshot.extent, min_count, NOTHING, error.with_traceback(None))
-        return OneReport(report)
+            return OneReport(self._withheld(snapshot, error))
 
     def mine_together(self, series: Series, windows: range, budget: Budget) -> Findings | None:
-        return None
+        itemsets = shared_itemsets(series, windows, self._of_itemsets, budget)
+        return itemsets and _SharedRules(itemsets, self, budget.workers)
+
+    def derive_apart(self, itemsets: Report, snapshot: Snapshot, workers: Workers) -> RuleReport:
+        """With a budget of its own, as what the search took depends on how many windows shared it."""
+        try:
+            return self._derive(itemsets, Budget.of(self.query, snapshot.transactions, workers.beneath(1)))
+        except TooManyResultsError as error:
+            return self._withheld(snapshot, error)
+
+    def _derive(self, itemsets: Report, budget: Budget) -> RuleReport:
+        return self._sorted(itemsets.derive(self._wanted, budget, self.query.top), budget)
+
+    def _sorted(self, report: RuleReport, budget: Budget) -> RuleReport:
+        if self.query.sort:
+            report.records = report.records.as_records().sorted(self.query.sort, budget=budget)
+        return report
+
+    def _withheld(self, snapshot: Snapshot, error: TooManyResultsError) -> RuleReport:
+        min_count = self.query.threshold(snapshot.extent.size)
+        return RuleReport(1, snapshot.extent, min_count, NOTHING, error.with_traceback(None))
+
+
+class _SharedRules(Findings):
+    """While one window's rules are handed on, the next one's are derived in the background."""
+
+    def __init__(self, itemsets: SharedItemsets, analysis: Rules, workers: Workers) -> None:
+        self._itemsets, self._analysis, self._workers = itemsets, analysis, workers
+        self.size, self.load = itemsets.size, itemsets.load
+        self._next: Future[RuleReport] | None = None
+
+    def reports(self, window: int, slides: Slides, first_number: int) -> Iterator[Burst]:
+        for index in range(slides.reports):
+            report = self._next.result() if self._next else self._derive(window + index)
+            pool = self._analysis.pool_for(self._itemsets.span.window(0).occurrences)
+            self._next = (
+                pool.submit(self._derive, window + index + 1) if pool and window + index + 1 < self.size else None
+            )
+            report.number, report.window = first_number + index, slides.extent_at(index)
+            yield [report]
+
+    def _derive(self, window: int) -> RuleReport:
+        rows = self._itemsets.span.window(window)
+        snapshot = Snapshot(rows, 0, rows.size, Extent(1, rows.size, rows.size))  # its place is filled in later
+        return self._analysis.derive_apart(self._itemsets.report(window, snapshot, 1), snapshot, self._workers)
 
 
 def _most_frequent_rules(snapshot: Snapshot, query: Query, wanted: RuleQuery, top: int, budget: Budget) -> RuleReport:

@@ -12,7 +12,7 @@ from mfistream.analyses.series import Series
 from mfistream.errors import TooManyResultsError
 from mfistream.mining.limits import Budget
 from mfistream.mining.query import Query
-from mfistream.mining.workers import Workers
+from mfistream.mining.workers import Core, Workers
 from mfistream.model.snapshot import Slides, Snapshot
 
 if TYPE_CHECKING:
@@ -20,10 +20,10 @@ if TYPE_CHECKING:
 
 
 class Findings(ABC):
-    """What was found for `size` windows in a row, which takes so many `values` to hold."""
+    """What was found for `size` windows in a row, at a `load` of 1 if that takes as much memory as is wanted."""
 
     size = 1
-    values = 0
+    load = 0.0
 
     @abstractmethod
     def reports(self, window: int, slides: Slides, first_number: int) -> Iterator[Burst]:
@@ -39,7 +39,7 @@ class Miner(ABC):
         return slides.is_sliding and self.query.algorithm == "search"
 
     @abstractmethod
-    def mine_alone(self, series: Series, snapshot: Snapshot, is_sliding: bool, budget: Budget) -> Findings:
+    def mine_alone(self, series: Series, snapshot: Snapshot, may_share: bool, budget: Budget) -> Findings:
         """This is where a report is withheld, so nothing is raised for its size."""
 
     @abstractmethod
@@ -56,6 +56,7 @@ class Task:
         self.is_complete = self.is_in_background = False
         self._opening, self._miner, self._pace = opening.without_rows(), miner, pace
         self._workers = Workers(1)
+        self._core: Core | None = None
         self._future: Future[Findings] | None = None
         self._findings: Findings | None = None
         self._first = 0  # the window that the findings start with
@@ -66,7 +67,10 @@ class Task:
         return self.is_complete and not (self._future and not self._future.done())
 
     def complete(self, threads: int, pool: Executor | None) -> None:
-        self.is_complete, self.is_in_background, self._workers.threads = True, pool is not None, threads
+        """With a `pool` it starts there, and leaves a core to this thread until its reports are asked for."""
+        self.is_complete, self.is_in_background = True, pool is not None
+        self._core = Core() if pool else None
+        self._workers = Workers(threads, self._core)
         self._future = pool.submit(self._mine, 0, self._opening) if pool else None
 
     def call_off(self) -> None:
@@ -74,7 +78,8 @@ class Task:
 
     def reports(self, window: int, slides: Slides, first_number: int) -> Iterator[Burst]:
         """The reports of `slides`, which start with this window of the series."""
-        if self._future:
+        if self._future and self._core:
+            self._core.free()
             self._findings, self._future = self._future.result(), None
         while True:
             if not (self._findings and window < self._first + self._findings.size):
@@ -96,9 +101,9 @@ class Task:
         if not (findings and budget):
             snapshot = self.series.snapshot(window, slides.first.extent)
             budget = Budget.of(self._miner.query, snapshot.transactions, self._workers.beneath())
-            findings = self._miner.mine_alone(self.series, snapshot, slides.is_sliding, budget)
+            findings = self._miner.mine_alone(self.series, snapshot, self.may_share, budget)
         if self.may_share:
-            self._pace.note_success(findings.size, findings.values, budget.share_spent)
+            self._pace.note_success(findings.size, findings.load, budget.share_spent)
         return findings
 
     def _mine_together(self, window: int) -> tuple[Findings | None, Budget | None]:

@@ -12,6 +12,7 @@ _CACHE_LINE = 64
 _WORTH_ALIGNING = 2048
 _ONE_OF = {kind: array(kind, [0]) for kind in _ITEM_BYTES}
 _SPARING_BYTES = 1 << 17
+_SMALL_PAGES_BYTES = 1 << 16  # so that a large buffer which is hardly used does not cost the clearing of a huge page
 _large_bytes = 4 << 20
 
 
@@ -24,22 +25,14 @@ def zeros(kind: Literal["B", "i", "q", "Q"], count: int) -> memoryview:
         block = _ONE_OF["B"] * (size + _CACHE_LINE)
         start = -block.buffer_info()[0] % _CACHE_LINE  # or every vector load would straddle two lines
         return memoryview(block)[start : start + size].cast(kind)
-    pages = _pages(size)
-    with suppress(AttributeError, OSError):
-        pages.madvise(mmap.MADV_HUGEPAGE)
-    return memoryview(pages).cast(kind)
-
-
-def reserved(count: int) -> memoryview:
-    """Room for `count` integers that may be written thinly, and so takes memory a small page at a time."""
-    return memoryview(_pages(count * _ITEM_BYTES["i"])).cast("i")
-
-
-def _pages(size: int) -> mmap.mmap:
     try:
-        return mmap.mmap(-1, size, flags=mmap.MAP_PRIVATE)
+        pages = mmap.mmap(-1, size, flags=mmap.MAP_PRIVATE)
     except OSError as error:
         raise MemoryError from error
+    with suppress(AttributeError, OSError):
+        pages.madvise(mmap.MADV_NOHUGEPAGE, 0, _SMALL_PAGES_BYTES)
+        pages.madvise(mmap.MADV_HUGEPAGE, _SMALL_PAGES_BYTES)
+    return memoryview(pages).cast(kind)
 
 
 def grown(buffer: Any, count: int) -> memoryview:

@@ -50,7 +50,7 @@ def derive_rules(
     rules = Records(names, [], 0, RULE_COUNTS)
     shortlist = Shortlist(rules, top, partial(_best, top, by_lift, budget), budget) if top else None
 
-    def settle_up(work: int, made: memoryview) -> None:
+    def settle_up(maker: RuleMaker, work: int, made: memoryview) -> None:
         budget.spend(work)
         if shortlist:
             if bar := shortlist.add([joined([made])]):

@@ -84,8 +84,8 @@ def _contenders(prepared: Prepared, query: Query, least: int, budget: Budget) ->
     """
     if (threads := _threads_for(prepared, budget)) > 1 and not query.rules:
         with suppress(TooManyResultsError):
-            return _compete(prepared, query, least, Workers(threads), budget.share(_SHARE_FOR_THREADS))
-    return _compete(prepared, query, least, Workers(1), budget)
+            return _compete(prepared, query, least, budget.workers.beneath(threads), budget.share(_SHARE_FOR_THREADS))
+    return _compete(prepared, query, least, budget.workers.beneath(1), budget)
 
 
 def _compete(prepared: Prepared, query: Query, least: int, crew: Workers, budget: Budget) -> list[memoryview]:

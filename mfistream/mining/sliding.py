@@ -1,30 +1,43 @@
 """One search for all the windows of a span: each window's itemsets, or how each differs from the one before.
 
-How many windows make a span depends on how the input came, and the reports must not. So the union is sorted.
+How many windows make a span depends on how the input came, and the reports must not. So the union is sorted, and so
+is a sliding window that is mined alone. A window that is too large or too dense for that is always mined alone.
 """
 
 from __future__ import annotations
 
 from array import array
+from contextlib import suppress
 from dataclasses import replace
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from mfistream.kernels.mining.ordering import pick, places
-from mfistream.kernels.mining.picking import changes_by_window, falling, rows_reaching, rows_that_differ
+from mfistream.kernels.mining.picking import (
+    changes_by_window,
+    falling,
+    histories_of_size,
+    rows_reaching,
+    rows_that_differ,
+)
 from mfistream.kernels.windows.offsets import lowest, shifted
 from mfistream.kernels.windows.selecting import gather, ids_counted, only_among
 from mfistream.kernels.windows.store import count_items
 from mfistream.mining.itemsets import find_within
-from mfistream.mining.limits import Budget
+from mfistream.mining.limits import SPAN_VALUES, Budget, TooCostlyError
 from mfistream.mining.preparing import narrowed, prepare, with_required
 from mfistream.mining.query import Query
-from mfistream.mining.records import Records, joined
+from mfistream.mining.records import ANY_SIZE, SHORTEST_RECORD, Records, joined
 from mfistream.mining.search import every_itemset
 from mfistream.mining.sheets import ChangeSheet, CountSheet, Sheet
+from mfistream.mining.top import count_itemsets
 from mfistream.mining.union import Selection, Union
 from mfistream.model.span import Span
 
+# Long itemsets come in large families, which are found and printed faster than they could be sorted.
+_LONG = range(8, ANY_SIZE.stop)
+_MOST_LONG_ITEMSETS = 100_000
+_CELLS_WANTED = 2_500_000
 _FEW_MOVING = 16  # transactions; more have so many items that most of the window holds one
 _SPARE_PLACES = 24  # the first window's top is found with these, and a quarter, more
 
@@ -39,8 +52,8 @@ class Counts(NamedTuple):
     size: int
 
     @property
-    def values(self) -> int:
-        return self.sheet.used + len(self.union.page)
+    def load(self) -> float:
+        return _load(self.sheet.used, len(self.union.page))
 
     def select(self, window: int, query: Query) -> tuple[Selection, int]:
         """A window's itemsets in the query's order, or with `top` by count, and the minimum count in force."""
@@ -57,18 +70,32 @@ class SpanChanges(NamedTuple):
     changes: Selection
     offsets: memoryview
     min_counts: memoryview
-    values: int
+    load: float
 
     @property
     def size(self) -> int:
         return len(self.min_counts)
 
     def between(self, start: int, stop: int) -> SpanChanges:
-        return SpanChanges(self.changes, self.offsets[start : stop + 1], self.min_counts[start:stop], self.values)
+        return SpanChanges(self.changes, self.offsets[start : stop + 1], self.min_counts[start:stop], self.load)
+
+
+def as_if_shared(found: Records, query: Query, budget: Budget) -> Records | None:
+    """A window's itemsets in the order that they would have from a span, or None if it could never be part of one."""
+    is_small = SHORTEST_RECORD * found.size <= SPAN_VALUES
+    if is_small and not _is_dense(found, query):
+        with suppress(TooCostlyError):
+            return found.sorted("items", budget=Budget(budget.workers, query.max_itemsets, budget.work, SPAN_VALUES))
+    return None
+
+
+def load_of_one(itemsets: int) -> float:
+    """At most a cell for each."""
+    return itemsets / _CELLS_WANTED
 
 
 def count_in_each(span: Span, query: Query, budget: Budget) -> Counts:
-    """With `top`, the floor is a guess, and the result ends before the first window whose top reaches below it."""
+    """The result ends before the first window that is too dense, or whose `top` reaches below the guessed floor."""
     floor, thresholds, searched = 0, span.thresholds, query
     if query.top:
         wider = query.top + query.top // 4 + _SPARE_PLACES
@@ -82,13 +109,15 @@ def count_in_each(span: Span, query: Query, budget: Budget) -> Counts:
     found = _search(with_required(span, query), searched, budget, sheet, floor)
     union = Union.of(found, "size" if query.top or query.sort in ("count", "size") else "items", budget)
 
-    def falls_short(window: int) -> bool:
-        enough = query.top or 0
-        return (
-            floor > thresholds[window] and len(rows_reaching(sheet.window(window), union.histories, floor)[0]) < enough
-        )
+    long = histories_of_size(union.page, union.starts, _LONG.start) if _is_dense(found, query) else None
 
-    return Counts(union, sheet, thresholds, floor, next(filter(falls_short, range(span.size)), span.size))
+    def must_be_alone(window: int) -> bool:
+        if long:
+            return len(rows_reaching(sheet.window(window), long, 0)[0]) > _MOST_LONG_ITEMSETS
+        may_fall_short = query.top and floor > thresholds[window]
+        return bool(may_fall_short) and len(rows_reaching(sheet.window(window), union.histories, floor)[0]) < query.top
+
+    return Counts(union, sheet, thresholds, floor, next(filter(must_be_alone, range(span.size)), span.size))
 
 
 def changes_between(span: Span, query: Query, budget: Budget) -> SpanChanges:
@@ -101,8 +130,19 @@ def changes_between(span: Span, query: Query, budget: Budget) -> SpanChanges:
     union = Union.of(_search(span, query, budget, sheet, among=among), "items", budget)
     (rows, counts), offsets = changes_by_window(sheet.cells, union.histories, span.size)
     return SpanChanges(
-        Selection(union, rows, counts), offsets[1:], thresholds[1:], sheet.used + len(union.page) + 2 * len(rows)
+        Selection(union, rows, counts), offsets[1:], thresholds[1:], _load(2 * sheet.used, len(union.page))
     )
+
+
+def _is_dense(found: Records, query: Query) -> bool:
+    if query.target != "all" or query.sort or query.top or found.size <= _MOST_LONG_ITEMSETS:
+        return False
+    return sum(count_itemsets(page, _LONG) for page in found.pages) > _MOST_LONG_ITEMSETS
+
+
+def _load(cells: int, records: int) -> float:
+    """1 is as much memory as a span should take. Its records cost the same however few windows share them."""
+    return max(cells / max(_CELLS_WANTED, 1.5 * records), 1.5 * records / SPAN_VALUES)
 
 
 def _search(
@@ -137,5 +177,5 @@ def _changes_of_the_top(counts: Counts, query: Query, budget: Budget) -> SpanCha
         Selection(union, joined(rows for rows, _ in changes), joined(signed for _, signed in changes)),
         memoryview(array("i", accumulate((len(rows) for rows, _ in changes), initial=0))),
         memoryview(array("i", [min_count for _, min_count in tops[1:]])),
-        3 * counts.values,
+        counts.load,
     )

@@ -59,15 +59,15 @@ def keep_top(
     if tied:
         missing = top - sum(len(record_starts(page, 0)) - 1 for page in kept)
         sizes = query.sizes[: longest_span(record_starts(tied, 0)) - 1 - query.min_size]
-        whole = bisect_left(sizes[:-1], missing, key=lambda size: _itemsets(tied, range(sizes.start, size + 1)))
+        whole = bisect_left(sizes[:-1], missing, key=lambda size: count_itemsets(tied, range(sizes.start, size + 1)))
         if whole:
             kept += storing(Splitter(tied, sizes[:whole], 0).pages())
-            missing -= _itemsets(tied, sizes[:whole])
+            missing -= count_itemsets(tied, sizes[:whole])
         kept += _first_of_size(tied, sizes[whole], missing, found.names, budget)
     return Records(found.names, kept, 0).sorted("count", top, budget.share()), scale.floor
 
 
-def _itemsets(families: memoryview, sizes: range) -> int:
+def count_itemsets(families: memoryview, sizes: range) -> int:
     scale = Harvest(1, sizes, 0, 0, inf)
     scale.weigh(families)
     return int(scale.itemsets)

@@ -11,6 +11,7 @@ from mfistream.outputs.writer import HEADER_NUMBERS, further_fields, json_key, j
 
 _NEEDS_QUOTES = re.compile(f'[\\s"{UNSAFE}]')
 _LABELS = tuple(f"{'#' * (name == 'report')} {name}=".encode() for name in HEADER_NUMBERS)
+_SIGNED, _UNSIGNED = Group(b"", b"+ ", b"- "), Group(b"", b"", None)
 
 
 class FimiWriter(FramedWriter):
@@ -30,4 +31,4 @@ class FimiWriter(FramedWriter):
         if report.key:  # last, as it may hold spaces
             fields["key"] = json_key(report.key)
         rest = "".join([f" {name}={value}" for name, value in fields.items() if value is not None]).encode()
-        return Frame(_LABELS, rest + b"\n", [Group(b"", b"+ " if report.columns.is_signed else b"", b"- ")], b"\n")
+        return Frame(_LABELS, rest + b"\n", [_SIGNED if report.columns.is_signed else _UNSIGNED], b"\n")

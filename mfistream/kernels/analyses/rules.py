@@ -30,7 +30,7 @@ def signature(member: Word) -> Word:
 class RuleMaker:
     """Makes rules of itemsets whose subsets it has learnt, under the same labels.
 
-    `settle_up` is given the work done and the rules made, valid for that call, whenever the work exceeds `credit`.
+    Whenever the work exceeds `credit`, `settle_up` is given the maker, that work, and the new rules for that call.
     """
 
     known: Int[::1]
@@ -38,7 +38,7 @@ class RuleMaker:
     rule: Int[::1]
     consequent: Int[::1]
     output: Int[::1]
-    settle_up: Callable[[int, memoryview], None]
+    settle_up: Callable[[RuleMaker, int, memoryview], None]
     credit: Index
     size: Index
     used: Index
@@ -52,7 +52,7 @@ class RuleMaker:
     bar_size: Index
     rules = declare(Index, visibility="readonly")
 
-    def __init__(self, total: double, settle_up: Callable[[int, memoryview], None], credit: Index) -> None:
+    def __init__(self, total: double, settle_up: Callable[[RuleMaker, int, memoryview], None], credit: Index) -> None:
         self.total = total
         self.settle_up, self.credit = settle_up, credit
         self.bar_lift = self.bar_count = self.bar_size = self.used = self.rules = self.work = 0
@@ -138,7 +138,7 @@ class RuleMaker:
         return 0
 
     def report(self) -> None:
-        self.settle_up(self.work, memoryview(self.output)[: self.used])
+        self.settle_up(self, self.work, memoryview(self.output)[: self.used])
         self.work = self.used = 0
 
     @cfunc

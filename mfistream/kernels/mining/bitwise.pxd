@@ -19,7 +19,7 @@ cdef class BitTable:
 
 @cython.final
 cdef class BitRanges:
-    cdef int[::1] lows, highs, counts, ones_before
+    cdef int[::1] lows, highs, counts, edge_sums, ones_before
     cdef unsigned long long[::1] words
 
     cdef int fit(self, Py_ssize_t words) except -1 nogil

@@ -97,6 +97,7 @@ class BitRanges:
 
     def __init__(self, size: Index) -> None:
         self.lows, self.highs, self.counts = zeros("i", size), zeros("i", size), zeros("i", size)
+        self.edge_sums = zeros("i", size)
         self.words, self.ones_before = zeros("Q", 64), zeros("i", 64)
 
     def fit(self, words: Index) -> Int:
@@ -106,7 +107,10 @@ class BitRanges:
         return 0
 
     def count(self, table: BitTable, one: Index, other: Index, first: Index, beyond: Index) -> None:
-        """Set `counts`, from `first` to `beyond`, to the bits that two rows share. The ranges must not go back."""
+        """Set `counts`, from `first` to `beyond`, to the bits that two rows share. The ranges must not go back.
+
+        `edge_sums` gets the shared bits below the two edges, added up.
+        """
         width = table.width()
         start: Index = self.lows[first] >> 6
         stop: Index = (self.highs[beyond - 1] >> 6) + 1
@@ -116,7 +120,8 @@ class BitRanges:
             self.words[word], self.ones_before[word] = shared, ones
             ones += count_ones(shared)
         for at in range(first, beyond):
-            self.counts[at] = self.ones_below(self.highs[at]) - self.ones_below(self.lows[at])
+            low, high = self.ones_below(self.lows[at]), self.ones_below(self.highs[at])
+            self.counts[at], self.edge_sums[at] = high - low, high + low
         table.work += 8 + (stop - start) // 2 + beyond - first
 
     def ones_below(self, bit: Index) -> Int:

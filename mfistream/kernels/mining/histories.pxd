@@ -7,12 +7,11 @@ cdef class HistoryWriter:
     cdef Py_ssize_t place, end
 
     cdef Py_ssize_t write(self, Phases phases) except -2 nogil
-    cdef int make_room(self, Py_ssize_t places) except -1 nogil
 
 
 cdef class CountWriter(HistoryWriter):
     cdef int[::1] phase_of
-    cdef Py_ssize_t row_length, splits
+    cdef Py_ssize_t block, lists
 
     cdef Py_ssize_t write(self, Phases phases) except -2 nogil
 

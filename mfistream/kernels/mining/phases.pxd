@@ -1,14 +1,7 @@
 cimport cython
 
 from mfistream.kernels.mining.bitwise cimport BitRanges, BitTable
-
-
-@cython.final
-cdef class Edges:
-    cdef int[::1] rows, shortcuts
-    cdef Py_ssize_t shift
-
-    cdef Py_ssize_t first_beyond(self, Py_ssize_t row) noexcept nogil
+from mfistream.kernels.mining.edges cimport Edges
 
 
 @cython.final
@@ -16,19 +9,21 @@ cdef class Phases:
     cdef BitTable table
     cdef BitRanges ranges
     cdef Edges entering, leaving
-    cdef int[::1] occurrences, starts, window_thresholds, next_threshold, first_windows, thresholds, counts, rivals
-    cdef Py_ssize_t windows, size, first, beyond, surely_frequent, splits
-    cdef bint closed, maximal, skips_the_still, is_mostly_still
+    cdef int[::1] starts, window_thresholds, next_threshold, first_windows, thresholds, counts, rivals
+    cdef Py_ssize_t windows, start, stop, lists, fewest, surely_frequent
+    cdef bint closed, maximal, skips_the_still, is_mostly_still, is_outdone
 
     cdef Py_ssize_t pigeonhole(self, int[::1] starts, int[::1] stops) noexcept
-    cdef bint split(self, Py_ssize_t root) except -1 nogil
-    cdef void cover_all(self, int[::1] starts, int[::1] stops) noexcept
-    cdef Py_ssize_t first_from(self, Py_ssize_t at, Py_ssize_t end, int row) noexcept nogil
+    cdef bint open_root(self, Py_ssize_t root) except -1 nogil
+    cdef void open_all(self, int[::1] starts, int[::1] stops) noexcept
     cdef bint is_still(self, Py_ssize_t cover, Py_ssize_t count) noexcept nogil
-    cdef bint open(self, Py_ssize_t cover, Py_ssize_t count) noexcept nogil
+    cdef bint open(self, Py_ssize_t cover, Py_ssize_t count, Py_ssize_t start, Py_ssize_t stop) noexcept nogil
+    cdef void merge(self) noexcept nogil
+    cdef void end_list(self, Py_ssize_t start, Py_ssize_t stop) noexcept nogil
+    cdef bint take_counts(self) noexcept nogil
     cdef Py_ssize_t weigh(
         self, Py_ssize_t cover, Py_ssize_t perfect, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t top
     ) noexcept nogil
-    cdef bint is_frequent_with(self, Py_ssize_t cover, Py_ssize_t row, Py_ssize_t count) noexcept nogil
-    cdef bint keeps_up(self, Py_ssize_t cover, Py_ssize_t row, Py_ssize_t count) noexcept nogil
+    cdef bint weigh_one(self, Py_ssize_t cover, Py_ssize_t row, Py_ssize_t count) noexcept nogil
+    cdef bint keeps_up(self, Py_ssize_t cover, Py_ssize_t row) noexcept nogil
     cdef bint judge(self) noexcept nogil

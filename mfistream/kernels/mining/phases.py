@@ -1,8 +1,8 @@
 """What one itemset is in each of a span's windows.
 
 A root's transactions are in stream order, so a window is a range of bits in every bit-sequence beneath it. A phase
-is a run of windows that have the same range and the same threshold: nothing beneath the root can tell them apart.
-A single window is a single phase, and then there is nothing to count.
+is a run of windows in which an itemset has the same transactions and the same threshold, so that neither it nor any
+extension can tell them apart. A single window is a single phase, and then there is nothing to count.
 """
 
 from __future__ import annotations
@@ -11,54 +11,29 @@ import cython
 from cython import Py_ssize_t as Index, bint, int as Int
 from cython import declare
 from cython.cimports.mfistream.kernels.mining.bitwise import BitRanges, BitTable
+from cython.cimports.mfistream.kernels.mining.edges import Edges
 
 from mfistream.kernels.buffers import zeros
 from mfistream.kernels.mining.ranking import Ranking
 from mfistream.model.span import Span
 
-LANES = declare(cython.const[Index], 16)
 BEYOND = declare(cython.const[Int], 0x7FFFFFFF)
-
-
-class Edges:
-    """Where each window starts, or where each stops, among a ranking's rows."""
-
-    def __init__(self, rows: Int[::1]) -> None:
-        windows: Index = len(rows)
-        self.rows = zeros("i", windows + 1)
-        for window in range(windows):
-            self.rows[window] = rows[window]
-        self.rows[windows] = BEYOND
-        self.shift = ((rows[windows - 1] - rows[0]) // windows).bit_length()
-        self.shortcuts = zeros("i", windows + 1)  # for each stretch of rows, a window to start looking from
-        first: Index = 0
-        for stretch in range(windows + 1):
-            while first < windows and self.rows[first] <= rows[0] + (stretch << self.shift):
-                first += 1
-            self.shortcuts[stretch] = first
-
-    def first_beyond(self, row: Index) -> Index:
-        """The first window whose edge lies after `row`, which must not lie before the first edge."""
-        window: Index = self.shortcuts[min((row - self.rows[0]) >> self.shift, len(self.shortcuts) - 1)]
-        while self.rows[window] <= row:
-            window += 1
-        return window
+FEW = declare(cython.const[Index], 64)  # so many phases cost less to count than to merge
 
 
 class Phases:
-    """Phase `p` of the present root begins with window `first_windows[p]`.
+    """The open itemset's phases run from `start` to `stop`, and phase `p` begins with window `first_windows[p]`.
 
-    `counts` are those of the itemset that was opened last, which is frequent in no phase but from `first` to `beyond`.
-    Once it is judged, a count is complemented (`~count`) wherever the itemset is not wanted.
+    They lie on a stack: an itemset has its parent's, or fewer of its own above those. Once it is judged, its `counts`
+    are complemented (`~count`) wherever it is not wanted.
     """
 
     def __init__(self, ranking: Ranking, span: Span, table: BitTable, target: str, only_changes: bint) -> None:
-        self.occurrences, self.starts = ranking.occurrences, ranking.starts
-        self.entering, self.leaving = Edges(ranking.window_stops), Edges(ranking.window_starts)
-        self.table = table
+        self.starts, self.table = ranking.starts, table
+        self.leaving = Edges(ranking.window_starts, ranking.occurrences)
+        self.entering = Edges(ranking.window_stops, ranking.occurrences)
         self.closed, self.maximal = target != "all", target == "maximal"
-        self.windows = len(span.thresholds)
-        self.window_thresholds = span.thresholds
+        self.windows, self.window_thresholds = span.size, span.thresholds
         self.next_threshold = zeros("i", self.windows)  # the next window whose threshold is another
         following: Index = self.windows
         for window in range(self.windows - 1, -1, -1):
@@ -67,12 +42,13 @@ class Phases:
                 following = window
         self.skips_the_still = only_changes and self.next_threshold[0] == self.windows
         self.surely_frequent = self.pigeonhole(span.starts, span.stops)
-        self.ranges = BitRanges(self.windows + 1)
-        self.first_windows = zeros("i", self.windows + 1)
-        self.thresholds = zeros("i", self.windows)
-        self.counts = zeros("i", self.windows)
-        self.rivals = zeros("i", self.windows)  # the highest count of an extension
-        self.splits = 0
+        # Each list on the stack has at most half of the one below, and one more place. The first place of all is for
+        # the bits that are in every window.
+        room: Index = 3 * self.windows + 64
+        self.ranges = BitRanges(room)
+        self.first_windows, self.thresholds = zeros("i", room), zeros("i", room)
+        self.counts, self.rivals = zeros("i", room), zeros("i", room)  # a rival's is the highest of an extension
+        self.lists = 0
 
     def pigeonhole(self, starts: Int[::1], stops: Int[::1]) -> Index:
         """A count over the span that is too much for a few windows which cover it, unless one reaches its threshold."""
@@ -84,127 +60,145 @@ class Phases:
                 covered = stops[window]
         return count
 
-    def split(self, root: Index) -> bint:
-        """Find the root's phases. Return whether there can be anything to report beneath it."""
-        start: Index = self.starts[root]
-        end: Index = self.starts[root + 1]
-        low: Index = start
-        high: Index = start if self.windows > 1 else end
-        window: Index = 0
-        size: Index = 0
-        is_frequent: bint = False
+    def open_root(self, root: Index) -> bint:
+        """Return whether there can be anything to report beneath it."""
+        count: Index = self.starts[root + 1] - self.starts[root]
+        self.leaving.trace(self.starts[root], self.starts[root + 1])
+        self.entering.trace(self.starts[root], self.starts[root + 1])
+        low: Index = 0
+        high: Index = 0
+        window: Int = 0
+        phase: Index = 1
+        next_threshold: Int = self.next_threshold[0]
         while window < self.windows:
-            low = self.first_from(low, end, self.leaving.rows[window])
-            high = self.first_from(high, end, self.entering.rows[window])
-            self.ranges.lows[size], self.ranges.highs[size] = low - start, high - start
-            self.first_windows[size], self.thresholds[size] = window, self.window_thresholds[window]
-            is_frequent |= high - low >= self.thresholds[size]
-            size += 1
-            window = self.next_threshold[window]
-            if low < end:
-                window = min(window, self.leaving.first_beyond(self.occurrences[low]))
-            if high < end:
-                window = min(window, self.entering.first_beyond(self.occurrences[high]))
-        self.size, self.first_windows[size] = size, self.windows
-        self.splits += 1
-        self.table.work += 8 * size
-        # One more range, the bits that are in every window. If few are not, most itemsets have none of those.
-        self.ranges.lows[size], self.ranges.highs[size] = low - start, self.ranges.highs[0]
-        self.is_mostly_still = self.skips_the_still and 4 * (start + self.ranges.highs[0] - low) > 3 * (end - start)
-        self.ranges.fit((end - start) // 64 + 1)
-        return is_frequent and not (self.skips_the_still and size == 1)
+            self.ranges.lows[phase], self.ranges.highs[phase] = self.leaving.bits[low], self.entering.bits[high]
+            self.ranges.counts[phase] = self.entering.bits[high] - self.leaving.bits[low]
+            self.first_windows[phase], self.thresholds[phase] = window, self.window_thresholds[window]
+            phase += 1
+            if window == next_threshold:
+                next_threshold = self.next_threshold[window]
+            leaves, enters = self.leaving.windows[low + 1], self.entering.windows[high + 1]
+            window = min(next_threshold, leaves, enters)
+            low += leaves == window
+            high += enters == window
+        self.end_list(1, phase)
+        self.table.work += 8 * phase
+        self.ranges.fit(count // 64 + 1)
+        self.ranges.lows[0], self.ranges.highs[0] = self.ranges.lows[phase - 1], self.ranges.highs[1]
+        self.is_mostly_still = self.skips_the_still and 4 * (self.ranges.highs[0] - self.ranges.lows[0]) > 3 * count
+        return self.take_counts() and not (self.skips_the_still and phase == 2)
 
-    def cover_all(self, starts: Int[::1], stops: Int[::1]) -> None:
+    def open_all(self, starts: Int[::1], stops: Int[::1]) -> None:
         """Open the itemset that every transaction holds, with a phase for each window."""
-        self.size, self.first, self.beyond = self.windows, 0, self.windows
-        self.splits += 1
         for window in range(self.windows):
             self.first_windows[window], self.thresholds[window] = window, self.window_thresholds[window]
-            self.counts[window] = stops[window] - starts[window]
-        self.first_windows[self.windows] = self.windows
-
-    def first_from(self, at: Index, end: Index, row: Int) -> Index:
-        """The first of the occurrences from `at` to `end` that does not lie before `row`."""
-        while True:
-            before: Int = 0
-            for lane in range(LANES):
-                before += (self.occurrences[at + lane] < row) & (lane < end - at)
-            at += before
-            if before < LANES:
-                return at
+            self.ranges.counts[window] = stops[window] - starts[window]
+        self.end_list(0, self.windows)
+        self.take_counts()
 
     def is_still(self, cover: Index, count: Index) -> bint:
         """Whether, with only changes wanted, none of the `count` transactions of `cover` enters or leaves."""
-        if not self.is_mostly_still:
-            return False
-        self.ranges.count(self.table, cover, cover, self.size, self.size + 1)
-        return self.ranges.counts[self.size] == count
+        self.ranges.count(self.table, cover, cover, 0, 1)
+        return self.ranges.counts[0] == count
 
-    def open(self, cover: Index, count: Index) -> bint:
-        """Count an itemset in each phase, and return whether it is frequent in any. Row -1 is the root itself."""
-        size: Index = self.size
-        if cover < 0 or size == 1:
-            for phase in range(size):
-                self.counts[phase] = count if size == 1 else self.ranges.highs[phase] - self.ranges.lows[phase]
+    def open(self, cover: Index, count: Index, start: Index, stop: Index) -> bint:
+        """Count an itemset in its parent's phases, from `start` to `stop`. Return whether it is frequent in any."""
+        self.lists += start != self.start
+        self.start, self.stop = start, stop
+        if stop - start == 1:
+            self.ranges.counts[start] = count
         else:
-            self.ranges.count(self.table, cover, cover, 0, size)
-            for phase in range(size):
-                self.counts[phase] = self.ranges.counts[phase]
-        first: Int = size
-        last: Int = -1
-        phase: Int
-        for phase in range(size):
-            is_frequent: bint = self.counts[phase] >= self.thresholds[phase]
-            first = min(first, phase if is_frequent else size)
-            last = max(last, phase if is_frequent else -1)
-            self.rivals[phase] = 0
-        self.first, self.beyond = first, last + 1
-        return last >= 0
+            self.ranges.count(self.table, cover, cover, start, stop)
+        if stop - start > FEW:
+            self.merge()
+        return self.take_counts()
+
+    def merge(self) -> cython.void:
+        """List above the present phases those that the open itemset can tell apart, and keep that list if it is short.
+
+        A run of phases in which it is not frequent is one, with the count that it has at first.
+        """
+        stop: Index = self.stop
+        top: Index = stop + 1
+        last_mark: Index = -1
+        for phase in range(self.start, stop):
+            # Neither edge goes back, so the sum of the two moves whenever one does.
+            mark: Index = cython.cast(Index, self.thresholds[phase]) << 32 | self.ranges.edge_sums[phase]
+            mark &= -(self.ranges.counts[phase] >= self.thresholds[phase])
+            self.counts[top] = phase
+            top += mark != last_mark
+            last_mark = mark
+        if 2 * (top - stop - 1) <= stop - self.start:
+            for place in range(stop + 1, top):
+                kept: Index = self.counts[place]
+                self.ranges.lows[place], self.ranges.highs[place] = self.ranges.lows[kept], self.ranges.highs[kept]
+                self.ranges.counts[place] = self.ranges.counts[kept]
+                self.first_windows[place], self.thresholds[place] = self.first_windows[kept], self.thresholds[kept]
+            self.end_list(stop + 1, top)
+
+    def end_list(self, start: Index, stop: Index) -> cython.void:
+        self.start, self.stop, self.first_windows[stop] = start, stop, self.windows
+        self.lists += 1
+
+    def take_counts(self) -> bint:
+        """Note the `fewest` transactions that the open itemset has where it is frequent; return if it is anywhere."""
+        fewest: Int = BEYOND
+        for phase in range(self.start, self.stop):
+            count = self.ranges.counts[phase]
+            fewest = min(fewest, count | (count - self.thresholds[phase]) >> 31 & BEYOND)
+            self.counts[phase], self.rivals[phase] = count, 0
+        self.fewest, self.is_outdone = fewest, False
+        return fewest < BEYOND
 
     def weigh(self, cover: Index, perfect: Index, start: Index, stop: Index, top: Index) -> Index:
         """Note the entries from `start` to `stop` as rivals of the open itemset, but for those of the `perfect` count.
 
-        Those that are frequent in some window move down to `top`. Return where they end.
+        They move down to `top`, less those that were found to be frequent in no window. Return where they end.
         """
         for entry in range(start, stop):
             row: Index = self.table.rows[entry]
             count: Index = self.table.counts[entry]
             self.table.rows[top], self.table.counts[top] = row, count
-            top += count == perfect or self.is_frequent_with(row if cover < 0 else cover, row, count)
+            top += count == perfect or self.weigh_one(row if cover < 0 else cover, row, count)
         return top
 
-    def is_frequent_with(self, cover: Index, row: Index, count: Index) -> bint:
-        if self.size == 1 or (count >= self.surely_frequent and not self.closed):
-            self.rivals[0] = max(self.rivals[0], count)
+    def weigh_one(self, cover: Index, row: Index, count: Index) -> bint:
+        start: Index = self.start
+        stop: Index = self.stop
+        if stop - start == 1:
+            self.rivals[start] = max(self.rivals[start], count)
             return True
-        first: Index = self.first
-        beyond: Index = self.beyond
-        self.ranges.count(self.table, cover, row, first, beyond)
+        may_outdo: bint = self.closed and not self.is_outdone and (self.maximal or count >= self.fewest)
+        if not may_outdo and (count >= self.surely_frequent or stop - start > FEW):
+            return True
+        self.ranges.count(self.table, cover, row, start, stop)
         shortfall: Int = -1  # stays negative unless a phase has enough
-        for phase in range(first, beyond):
+        stands: Int = 0  # turns negative if in some phase the open itemset is frequent, and has no frequent rival yet
+        for phase in range(start, stop):
             shortfall &= self.ranges.counts[phase] - self.thresholds[phase]
             self.rivals[phase] = max(self.rivals[phase], self.ranges.counts[phase])
+            stands |= (self.rivals[phase] - self.thresholds[phase]) & ~(self.counts[phase] - self.thresholds[phase])
+        self.is_outdone = self.maximal and stands >= 0
         return shortfall >= 0
 
-    def keeps_up(self, cover: Index, row: Index, count: Index) -> bint:
-        """Whether the `count` transactions of both rows are enough wherever the open itemset is frequent."""
-        if self.size == 1:
-            return count >= self.thresholds[0]
-        first: Index = self.first
-        beyond: Index = self.beyond
-        self.ranges.count(self.table, cover, row, first, beyond)
+    def keeps_up(self, cover: Index, row: Index) -> bint:
+        """Whether what both rows share, being enough in the span, is so wherever the open itemset is frequent."""
+        if self.stop - self.start == 1:
+            return True
+        self.ranges.count(self.table, cover, row, self.start, self.stop)
         lags: bint = False
-        for phase in range(first, beyond):
+        for phase in range(self.start, self.stop):
             own, least = self.counts[phase], self.thresholds[phase]
             lags |= (max(own, ~own) >= least) & (self.ranges.counts[phase] < least)
         return not lags
 
     def judge(self) -> bint:
         """Return whether the open itemset, with all its rivals weighed, is wanted in any phase."""
+        closed, maximal = self.closed, self.maximal
         signs: Int = -1
-        for phase in range(self.size):
+        for phase in range(self.start, self.stop):
             count, least = self.counts[phase], self.thresholds[phase]
-            beaten_at: Int = least if self.maximal else count if self.closed else BEYOND
+            beaten_at: Int = least if maximal else count if closed else BEYOND
             self.counts[phase] = count if (count >= least) & (self.rivals[phase] < beaten_at) else ~count
             signs &= self.counts[phase]
         return signs >= 0

@@ -28,6 +28,17 @@ def rows_reaching(window: Int[::1], histories: Int[::1], least: Int) -> Picks:
     return result[0][:size], result[1][:size]
 
 
+def histories_of_size(records: Int[::1], starts: Int[::1], least: Index) -> memoryview:
+    """The histories of the records that have at least so many members."""
+    result = zeros("i", len(starts) + 1)
+    histories: Int[::1] = result
+    size: Index = 0
+    for row in range(len(starts)):
+        histories[size] = records[starts[row]]
+        size += records[starts[row] + 1] >= least
+    return result[:size]
+
+
 def falling(rows: Int[::1], counts: Int[::1]) -> Picks:
     """The same, sorted by falling count and otherwise as they were: a radix sort, from the lowest digit."""
     size: Index = len(rows)

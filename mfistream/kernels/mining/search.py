@@ -32,7 +32,7 @@ from mfistream.kernels.windows.offsets import lowest
 LANES = declare(cython.const[Index], 16)
 BEYOND = declare(cython.const[Int], 0x7FFFFFFF)
 FEW = declare(cython.const[Index], 64)  # more members than this are sorted into a path, not inserted one by one
-NODE = declare(cython.const[Index], 9)  # values on the stack for each node
+NODE = declare(cython.const[Index], 11)  # values on the stack for each node
 WORK_A_NODE = declare(cython.const[Index], 128)
 
 
@@ -109,7 +109,7 @@ class Search:
 
     def take_shared(self, starts: Int[::1], stops: Int[::1]) -> None:
         """Harvest the family that all transactions hold, in the windows from `starts` to `stops`."""
-        self.phases.cover_all(starts, stops)
+        self.phases.open_all(starts, stops)
         if not self.closed and self.phases.judge():
             self.emit(LANES, self.shared, self.shared - self.required)
         self.report()
@@ -131,12 +131,11 @@ class Search:
     @exceptval(-1)
     def visit_root(self, root: Index) -> Int:
         count: Index = self.projection.starts[root + 1] - self.projection.starts[root]
-        if count < self.harvest.floor or root < self.first_root or not self.phases.split(root):
+        if count < self.harvest.floor or root < self.first_root or not self.phases.open_root(root):
             return 0
         self.report_if_due()
         if self.is_last_step(self.required):
             path = self.branch(self.above(LANES, self.shared), self.required, 2 * self.labels[root])
-            self.phases.open(-1, count)
             return self.emit(path, self.required + 1, 0) if self.phases.judge() else 0
         path = self.branch(LANES, self.shared, 2 * self.labels[root])
         if self.is_beaten(count, path, self.shared + 1, self.required + 1):
@@ -148,7 +147,7 @@ class Search:
         stop = self.push_partners(middle, root + 1, len(self.labels))
         if self.closed and self.is_covered(-1, count, middle, stop):
             return 0
-        if self.phases.size > 1 or (
+        if self.has_phases() or (
             middle and (self.closed or (middle > 1 and self.required + 2 < self.harvest.max_size))
         ):
             self.projection.write_bits(self.table)
@@ -181,8 +180,7 @@ class Search:
         middle: Index,
         stop: Index,
     ) -> Int:
-        """Harvest a node, and stack it if it has branches. Row `cover` marks its transactions; -1 is all."""
-        self.phases.open(cover, count)
+        """Harvest the open itemset, and stack it if it has branches. Row `cover` marks its transactions; -1 is all."""
         kept = self.phases.weigh(cover, count, start, middle, start)
         middle, stop = kept, self.phases.weigh(cover, -1, middle, stop, kept)
         perfect = self.absorb(path, size, start, middle, count)
@@ -201,6 +199,7 @@ class Search:
         below = max(cover + 1, self.projection.size)
         self.table.reserve(below + 1, 2 * stop - first)
         last: Index = first + max(0, self.shortest - size - 1)
+        first_phase, stop_phase = self.phases.start, self.phases.stop
         if self.maximal:
             last = max(last, self.last_maximal_branch(cover, below, path, size, first, middle, stop))
         if optional and self.is_last_step(size - optional):
@@ -213,6 +212,7 @@ class Search:
         self.stack[at], self.stack[at + 1], self.stack[at + 2] = middle - 1, first, last
         self.stack[at + 3], self.stack[at + 4], self.stack[at + 5] = stop, cover, below
         self.stack[at + 6], self.stack[at + 7], self.stack[at + 8] = path, size, optional
+        self.stack[at + 9], self.stack[at + 10] = first_phase, stop_phase
         self.stacked += NODE
         return 0
 
@@ -226,6 +226,7 @@ class Search:
         following, first, last = self.stack[at], self.stack[at + 1], self.stack[at + 2]
         stop, cover, below = self.stack[at + 3], self.stack[at + 4], self.stack[at + 5]
         path, size, optional = self.stack[at + 6], self.stack[at + 7], self.stack[at + 8]
+        first_phase, stop_phase = self.stack[at + 9], self.stack[at + 10]
         last_step = self.is_last_step(size - optional)
         entry: Index
         for entry in range(following, last - 1, -1):
@@ -241,9 +242,9 @@ class Search:
             new_middle: Index = stop
             new_stop: Index = stop
             extends: bint = self.closed or (entry > first and not last_step)
-            if extends or self.phases.size > 1:
+            if extends or stop_phase - first_phase > 1:
                 self.table.intersect(row if cover < 0 else cover, row, below)
-                if self.phases.is_still(below, narrowed):
+                if self.phases.is_mostly_still and self.phases.is_still(below, narrowed):
                     continue
             if extends:
                 new_middle = new_stop = self.table.sift(below, first, entry, stop, self.least())
@@ -251,6 +252,8 @@ class Search:
                     new_stop = self.table.sift(below, entry + 1, stop, new_middle, self.least())
                     if self.is_covered(below, narrowed, new_middle, new_stop):
                         continue
+            if not self.phases.open(below, narrowed, first_phase, stop_phase):
+                continue
             self.visit(narrowed, below, longer, size + 1, optional, stop, new_middle, new_stop)
             if self.stacked > at + NODE:
                 self.stack[at] = entry - 1
@@ -274,11 +277,10 @@ class Search:
         for entry in range(first + 1, middle):
             self.table.work += 2 * self.table.blocks + 2
             count = self.table.count_shared(below, self.table.rows[entry])
-            if count < self.min_count or not self.phases.keeps_up(below, self.table.rows[entry], count):
+            if count < self.min_count or not self.phases.keeps_up(below, self.table.rows[entry]):
                 return entry - 1
             self.table.intersect(below, self.table.rows[entry], below)
-        if count >= self.harvest.floor:
-            self.phases.open(below, count)
+        if count >= self.harvest.floor and self.phases.open(below, count, self.phases.start, self.phases.stop):
             self.phases.weigh(below, -1, stop, self.table.sift(below, middle, stop, stop, self.min_count), stop)
             if self.is_wanted(count, below):
                 self.emit(path, size + self.absorb(path, size, first, middle, 0), 0)
@@ -294,11 +296,11 @@ class Search:
             return False
         if not self.closed or (self.maximal and not self.has_outsider(cover, count, self.min_count)):
             return True
-        if self.phases.size == 1:
+        if not self.has_phases():
             return not self.maximal  # outsiders were looked for in the whole, by `is_covered` or just now
         is_wanted: bint = False
         witness: Index = BEYOND  # a window that holds the rows up to this one has no outsider in all of them
-        for phase in range(self.phases.beyond - 1, self.phases.first - 1, -1):
+        for phase in range(self.phases.stop - 1, self.phases.start - 1, -1):
             own: Index = self.phases.counts[phase]
             if own >= 0 and self.phases.ranges.highs[phase] <= witness:
                 least: Index = self.phases.thresholds[phase] if self.maximal else own
@@ -317,6 +319,13 @@ class Search:
             with gil:
                 self.report()
         return 0
+
+    @cfunc
+    @inline
+    @nogil
+    @exceptval(check=False)
+    def has_phases(self) -> bint:
+        return self.phases.stop - self.phases.start > 1
 
     def report(self) -> None:
         self.settle_up(self.table.work, self.harvest.values)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import cython
-from cython import Py_ssize_t as Index, double, longlong as Long, uchar as Byte
+from cython import Py_ssize_t as Index, double, longlong as Long, uchar as Byte, ulonglong as Word
 from cython import cast, declare
 
 ZERO = declare(cython.const[Byte], 48)
@@ -19,9 +19,10 @@ def write_digits(text: Byte[::1], value: Long, digits: Index, at: Index) -> Inde
         length += 1
         bound *= 10
     length = max(length, digits)
+    rest: Word = value  # unsigned, which divides in fewer steps
     for place in range(length - 1, -1, -1):
-        text[at + place] = ZERO + value % 10
-        value //= 10
+        text[at + place] = ZERO + rest % 10
+        rest //= 10
     return at + length
 
 

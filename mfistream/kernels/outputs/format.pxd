@@ -18,21 +18,21 @@ cdef class Pieces:
 cdef class Formatter:
     cdef Pieces fixed, openings, items
     cdef unsigned char[::1] text, tails
-    cdef int[::1] records
-    cdef long long[::1] gaps, lines, tail_notes
+    cdef int[::1] records, tail_counts, tail_lengths
+    cdef long long[::1] gaps, lines, tail_sides
     cdef readonly Py_ssize_t position
     cdef Py_ssize_t measures, tail_bytes, omitted
     cdef long long total
-    cdef bint rules
+    cdef bint rules, shows_support
 
     cdef Py_ssize_t longest_row(self, Pieces spelled) noexcept nogil
     cdef int make_room(self, Py_ssize_t size) except -1
-    cdef Py_ssize_t write_selected(self, Pieces spelled, int[::1] rows, int[::1] counts, Py_ssize_t start) noexcept nogil
-    cdef Py_ssize_t write_row(self, Pieces spelled, Py_ssize_t row, long long count, Py_ssize_t at) noexcept nogil
+    cdef void set_total(self, long long total) noexcept nogil
+    cdef void remember_tail(self, Py_ssize_t slot, long long count, long long sides) noexcept nogil
+    cdef inline Py_ssize_t write_row(self, Pieces spelled, Py_ssize_t row, long long count, Py_ssize_t at) noexcept nogil
     cdef Py_ssize_t write_records(self) noexcept nogil
-    cdef Py_ssize_t write_tail(self, long long count, Py_ssize_t at) noexcept nogil
+    cdef inline Py_ssize_t write_tail(self, long long count, long long sides, Py_ssize_t at) noexcept nogil
     cdef Py_ssize_t write_rule(self, Py_ssize_t at) noexcept nogil
-    cdef Py_ssize_t write_measures(self, long long count, unsigned char[::1] text, Py_ssize_t at) noexcept nogil
     cdef Py_ssize_t write_ratio(
-        self, Py_ssize_t measure, double count, unsigned char[::1] text, Py_ssize_t at
+        self, Py_ssize_t measure, double count, double left, double right, Py_ssize_t at
     ) noexcept nogil

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import cython
 from cython import Py_ssize_t as Index, bint, double, int as Int, longlong as Long, uchar as Byte
-from cython import cfunc, declare, exceptval, inline, nogil
+from cython import cast, cfunc, declare, exceptval, inline, nogil
 from cython.cimports.mfistream.kernels.analyses.measures import confidence, conviction, leverage, lift, support
 from cython.cimports.mfistream.kernels.outputs.digits import write_decimal, write_digits
 
@@ -18,7 +18,8 @@ from mfistream.kernels.mining.families import WIDEST
 from mfistream.kernels.windows.offsets import longest_span
 
 LANES = declare(cython.const[Index], 32)
-TAILS = declare(cython.const[Index], 2048)
+FETCHED = declare(cython.const[Index], 64)
+TAILS = declare(cython.const[Index], 4096)
 WORTH_THE_GIL = declare(cython.const[Index], 512)  # for fewer values, getting it back can cost more than they do
 CHUNK_BYTES = declare(cython.const[Index], 1 << 18)
 NUMBER_BYTES = declare(cython.const[Index], 32)
@@ -61,19 +62,38 @@ def copy(source: Byte[::1], start: Index, length: Index, text: Byte[::1], at: In
 @inline
 @nogil
 @exceptval(check=False)
-def spell(items: Pieces, records: Int[::1], record: Index, gaps: Long[::1], text: Byte[::1], at: Index) -> Index:
+def spell(
+    items: Byte[::1], starts: Int[::1], records: Int[::1], record: Index, gaps: Long[::1], text: Byte[::1], at: Index
+) -> Index:
     """Write all of a family's members. `gaps[0]` counts the optional ones, and their spans follow it."""
     optional: Index = 0
     for place in range(record + 2, record + 2 + records[record + 1]):
         member: Index = records[place]
-        start: Index = items.starts[member >> 1]
-        length: Index = items.starts[(member >> 1) + 1] - start
+        start: Index = starts[member >> 1]
+        length: Index = starts[(member >> 1) + 1] - start
         # A member is cut out with the separator before it; the first, with the one after it.
         gaps[1 + 2 * optional] = at - (place > record + 2)
         gaps[2 + 2 * optional] = length
         optional += member & 1
-        at = copy(items.text, start, length, text, at)
+        at = copy(items, start, length, text, at)
     gaps[0] = optional
+    return at - 1
+
+
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def spell_side(
+    items: Byte[::1], starts: Int[::1], records: Int[::1], record: Index, side: Int, text: Byte[::1], at: Index
+) -> Index:
+    """Every member of a rule is written, and only those of this side are kept: no branch could foresee which."""
+    for place in range(record + 2, record + 2 + records[record + 1]):
+        member: Index = records[place]
+        start: Index = starts[member >> 1]
+        length: Index = starts[(member >> 1) + 1] - start
+        copy(items, start, length, text, at)
+        at += length & ((member & 1 ^ side) - 1)
     return at - 1
 
 
@@ -94,7 +114,8 @@ def multiply(text: Byte[::1], gaps: Long[::1], lines: Long[::1], first: Index, a
         after: Index = before + gaps[2 + 2 * gap]
         for line in range(count):
             start: Index = lines[line]
-            at = copy(text, start + after, lines[line + 1] - start - after, text, copy(text, first, before, text, at))
+            at = copy(text, first, before, text, at)
+            at = copy(text, start + after, lines[line + 1] - start - after, text, at)
             lines[count + line + 1] = at
         count *= 2
     return at
@@ -140,7 +161,10 @@ def spelled_rows(items: Pieces, records: Int[::1], starts: Int[::1]) -> Pieces |
     ends: Int[::1] = zeros("i", len(starts) + 1)
     with nogil:
         for row in range(len(starts)):
-            ends[row + 1] = spell(items, records, starts[row], gaps, text, ends[row])
+            if row % FETCHED == 0:  # reading some rows' counts puts them all on their way from memory at once
+                for ahead in range(row, min(row + FETCHED, len(starts))):
+                    gaps[2] += records[starts[ahead]]
+            ends[row + 1] = spell(items.text, items.starts, records, starts[row], gaps, text, ends[row])
     return Pieces(text, ends)
 
 
@@ -156,8 +180,11 @@ class Formatter:
         self.fixed = pieces_of([*layout.measures, layout.closing, layout.arrow, layout.infinity])
         self.tail_bytes = self.fixed.starts[len(self.fixed.starts) - 1] + NUMBER_BYTES * self.measures + LANES
         self.tails = zeros("B", TAILS * self.tail_bytes)
-        self.tail_notes = zeros("q", 2 * TAILS)  # for each remembered tail, its count and window size, and its length
+        self.tail_counts = zeros("i", TAILS)  # for each remembered tail, its count complemented
+        self.tail_sides, self.tail_lengths = zeros("q", TAILS), zeros("i", TAILS)
+        self.shows_support = any(layout.measures[SUPPORT:])
         self.text = zeros("B", 2 * CHUNK_BYTES)
+        self.total = 0
         self.gaps = zeros("q", 2 * WIDEST + 3)
         self.lines = zeros("q", (1 << WIDEST) + 1)
 
@@ -165,6 +192,12 @@ class Formatter:
         """`total` is the window's size."""
         self.openings = pieces_of([opening or b"", left_opening or b""])
         self.omitted = (opening is None) + 2 * (left_opening is None)
+        self.set_total(total)
+
+    def set_total(self, total: Long) -> cython.void:
+        if total != self.total and self.shows_support:
+            for slot in range(TAILS):
+                self.tail_counts[slot] = 0
         self.total = total
 
     def rows(self, items: Pieces, records: Int[::1], start: Index) -> memoryview:
@@ -181,12 +214,28 @@ class Formatter:
 
     def selected(self, spelled: Pieces, rows: Int[::1], counts: Int[::1], start: Index) -> memoryview:
         self.make_room(CHUNK_BYTES + self.longest_row(spelled))
-        if len(rows) - start < WORTH_THE_GIL:
-            end = self.write_selected(spelled, rows, counts, start)
-        else:
-            with nogil:
-                end = self.write_selected(spelled, rows, counts, start)
-        return memoryview(self.text)[:end]
+        text, tails, tail_counts, tail_lengths = self.text, self.tails, self.tail_counts, self.tail_lengths
+        lines, starts, tail_bytes = spelled.text, spelled.starts, self.tail_bytes
+        is_plain: bint = not self.openings.longest and self.omitted == 2
+        at: Index = 0
+        # Most output goes through this loop, so what it needs is in local variables, which stay in registers.
+        with nogil:
+            while start < len(rows) and at < CHUNK_BYTES:
+                row: Index = rows[start]
+                count: Int = counts[start]
+                start += 1
+                if not is_plain:
+                    if self.omitted >> (count < 0) & 1:
+                        continue
+                    at = self.openings.write(count < 0, text, at)
+                    count = max(count, ~count)
+                at = copy(lines, starts[row], starts[row + 1] - starts[row], text, at)
+                slot: Index = count & (TAILS - 1)
+                if tail_counts[slot] != ~count:
+                    self.remember_tail(slot, count, 0)
+                at = copy(tails, slot * tail_bytes, tail_lengths[slot], text, at)
+        self.position = start
+        return memoryview(self.text)[:at]
 
     def longest_row(self, spelled: Pieces) -> Index:
         return self.openings.longest + spelled.longest + self.tail_bytes
@@ -196,23 +245,9 @@ class Formatter:
             self.text = grown(self.text, size)
         return 0
 
-    def write_selected(self, spelled: Pieces, rows: Int[::1], counts: Int[::1], start: Index) -> Index:
-        at: Index = 0
-        has_openings: bint = self.openings.longest > 0
-        omitted: Index = self.omitted
-        while start < len(rows) and at < CHUNK_BYTES:
-            count: Long = counts[start]
-            has_left: Index = count < 0
-            if not omitted >> has_left & 1:
-                if has_openings:
-                    at = self.openings.write(has_left, self.text, at)
-                at = self.write_row(spelled, rows[start], count, at)
-            start += 1
-        self.position = start
-        return at
-
     def write_row(self, spelled: Pieces, row: Index, count: Long, at: Index) -> Index:
-        return self.write_tail(max(count, ~count), spelled.write(row, self.text, at))
+        at = copy(spelled.text, spelled.starts[row], spelled.length(row), self.text, at)
+        return self.write_tail(max(count, ~count), 0, at)
 
     def write_records(self) -> Index:
         """Write records until a chunk is full, or the next would not fit in the buffer."""
@@ -222,14 +257,16 @@ class Formatter:
             size: Index = self.records[self.position + 1]
             has_left: Index = count < 0
             if not self.omitted >> has_left & 1:
-                if at + self.openings.longest + size * self.items.longest + self.tail_bytes > len(self.text):
+                if at + self.openings.longest + (size + 1) * self.items.longest + self.tail_bytes > len(self.text):
                     break
                 end = self.openings.write(has_left, self.text, at)
                 if self.rules:
                     end = self.write_rule(end)
                 else:
-                    end = spell(self.items, self.records, self.position, self.gaps, self.text, end)
-                    end = self.write_tail(max(count, ~count), end)
+                    end = spell(
+                        self.items.text, self.items.starts, self.records, self.position, self.gaps, self.text, end
+                    )
+                    end = self.write_tail(max(count, ~count), 0, end)
                     if self.gaps[0]:
                         if at + ((end - at) << self.gaps[0]) + LANES > len(self.text):
                             break
@@ -238,43 +275,42 @@ class Formatter:
             self.position += 2 + size + 2 * self.rules
         return at
 
-    def write_tail(self, count: Long, at: Index) -> Index:
-        """What follows an itemset's items depends only on its count, and most counts come again and again."""
-        slot: Index = count & (TAILS - 1)
-        tail: Index = slot * self.tail_bytes
-        key: Long = ~(self.total << 32 | count)
-        if self.tail_notes[2 * slot] != key:
-            self.tail_notes[2 * slot] = key
-            self.tail_notes[2 * slot + 1] = self.write_measures(count, self.tails, tail) - tail
-        return copy(self.tails, tail, self.tail_notes[2 * slot + 1], self.text, at)
+    def write_tail(self, count: Long, sides: Long, at: Index) -> Index:
+        """`sides` holds a rule's other two counts, as 32 bits each."""
+        slot: Index = (count + (sides >> 32) * 157 + (sides & 0x7FFFFFFF) * 1013) & (TAILS - 1)
+        if self.tail_counts[slot] != ~count or self.tail_sides[slot] != sides:
+            self.remember_tail(slot, count, sides)
+        return copy(self.tails, slot * self.tail_bytes, self.tail_lengths[slot], self.text, at)
 
-    def write_rule(self, at: Index) -> Index:
-        first: Index = self.position + 2
-        for side in range(2):
-            for place in range(first, first + self.records[first - 1]):
-                if self.records[place] & 1 == side:
-                    at = self.items.write(self.records[place] >> 1, self.text, at)
-            at = at - 1 if side else self.fixed.write(self.measures + 1, self.text, at - 1)
-        return self.write_measures(self.records[self.position], self.text, at)
-
-    def write_measures(self, count: Long, text: Byte[::1], at: Index) -> Index:
-        at = write_digits(text, count, 1, self.fixed.write(0, text, at))
+    def remember_tail(self, slot: Index, count: Long, sides: Long) -> cython.void:
+        """What follows a row's items depends only on its counts, and most of those come again and again."""
+        start: Index = slot * self.tail_bytes
+        at = write_digits(self.tails, count, 1, self.fixed.write(0, self.tails, start))
         for measure in range(SUPPORT, self.measures):
             if self.fixed.length(measure):
-                at = self.write_ratio(measure, count, text, self.fixed.write(measure, text, at))
-        return self.fixed.write(self.measures, text, at)
+                at = self.fixed.write(measure, self.tails, at)
+                at = self.write_ratio(measure, count, sides >> 32, sides & 0x7FFFFFFF, at)
+        self.tail_counts[slot], self.tail_sides[slot] = ~count, sides
+        self.tail_lengths[slot] = self.fixed.write(self.measures, self.tails, at) - start
 
-    def write_ratio(self, measure: Index, count: double, text: Byte[::1], at: Index) -> Index:
-        if measure == SUPPORT:
-            return write_decimal(text, support(count, self.total), at)
+    def write_rule(self, at: Index) -> Index:
         end: Index = self.position + 2 + self.records[self.position + 1]
-        left, right = self.records[end], self.records[end + 1]
+        at = spell_side(self.items.text, self.items.starts, self.records, self.position, 0, self.text, at)
+        at = self.fixed.write(self.measures + 1, self.text, at)
+        at = spell_side(self.items.text, self.items.starts, self.records, self.position, 1, self.text, at)
+        return self.write_tail(
+            self.records[self.position], cast(Long, self.records[end]) << 32 | self.records[end + 1], at
+        )
+
+    def write_ratio(self, measure: Index, count: double, left: double, right: double, at: Index) -> Index:
+        if measure == SUPPORT:
+            return write_decimal(self.tails, support(count, self.total), at)
         if measure == CONFIDENCE:
-            return write_decimal(text, confidence(count, left), at)
+            return write_decimal(self.tails, confidence(count, left), at)
         if measure == LIFT:
-            return write_decimal(text, lift(count, left, right, self.total), at)
+            return write_decimal(self.tails, lift(count, left, right, self.total), at)
         if measure == LEVERAGE:
-            return write_decimal(text, leverage(count, left, right, self.total), at)
+            return write_decimal(self.tails, leverage(count, left, right, self.total), at)
         if count == left:
-            return self.fixed.write(self.measures + 2, text, at)
-        return write_decimal(text, conviction(count, left, right, self.total), at)
+            return self.fixed.write(self.measures + 2, self.tails, at)
+        return write_decimal(self.tails, conviction(count, left, right, self.total), at)

@@ -70,6 +70,7 @@ class BurstWriter:
         self.fixed = pieces_of([*frame.labels, frame.rest, frame.ending, *[group.heading for group in frame.groups]])
         self.openings = pieces_of([opening or b"" for group in frame.groups for opening in group[1:]])
         self.omitted = zeros("i", 2 * len(frame.groups))
+        at: Index
         for at, opening in enumerate([opening for group in frame.groups for opening in group[1:]]):
             self.omitted[at] = opening is None
         self.in_each_row, self.is_listed = frame.in_each_row, frame.is_listed
@@ -101,7 +102,7 @@ class BurstWriter:
         if at + frame_bytes + (stop - start) * row_bytes > len(self.formatter.text):
             with gil:
                 self.formatter.make_room(at + frame_bytes + (stop - start) * row_bytes)
-        self.formatter.total = min(self.size + window * self.step, self.capacity)
+        self.formatter.set_total(min(self.size + window * self.step, self.capacity))
         if not self.in_each_row:
             at = self.write_header(window, at)
         for group in range(len(self.omitted) // 2):
