@@ -9,8 +9,8 @@ from mfistream.analyses.analysis import Burst
 from mfistream.analyses.bursts import ChangeBurst
 from mfistream.analyses.pipeline import Pipeline
 from mfistream.analyses.reports import ChangeReport
-from mfistream.analyses.series import Series, may_join
-from mfistream.analyses.tasks import Findings
+from mfistream.analyses.series import Series, added_by
+from mfistream.analyses.tasks import Findings, Task
 from mfistream.errors import SettingError, TooManyResultsError
 from mfistream.kernels.mining.picking import growth
 from mfistream.mining.difference import difference
@@ -80,13 +80,13 @@ class Changes(Pipeline):
         if slides.lane not in self._lanes:
             self._lanes[slides.lane] = Baseline(self.query, self.threads, NOTHING)
         lead = self._leads.pop(slides.lane, None)
-        if not (lead and may_join(lead, slides.first)):
+        if lead and added_by(lead, slides.first) is None:
             lead = None
         return _ComparedSeries(self.query, slides.first, lead, self._lanes[slides.lane])
 
-    def note_enlisted(self, slides: Slides) -> None:
-        if len(self._leads) < _MOST_LEADS or slides.lane in self._leads:
-            self._leads[slides.lane] = slides.at(slides.reports - 1)
+    def note_enlisted(self, task: Task) -> None:
+        if len(self._leads) < _MOST_LEADS or task.lane in self._leads:
+            self._leads[task.lane] = task.series.last
 
     def may_share(self, slides: Slides) -> bool:
         return self.query.algorithm == "search"
@@ -155,7 +155,7 @@ class _Steps(Findings):
             if baseline.is_latest and baseline.size + most <= query.limit:
                 if burst := ChangeBurst(found, rest, first_number + index):
                     baseline.move_to(rest.at(rest.reports - 1), baseline.size + net)
-                    yield burst
+                    yield burst if len(burst) > 1 else burst[:]
                 return
             whole = _WholeWindow(rest.first, query, baseline, baseline.budget_for(rest.first, query))
             yield from whole.reports(0, rest, first_number + index)

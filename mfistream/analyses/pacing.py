@@ -12,6 +12,7 @@ class Pace:
 
     def __init__(self) -> None:
         self.windows = 1
+        self.is_known = False
         self.sharers = 1  # the series whose findings may have to be held at once
         self._rest = self._next_rest = 0  # searches to wait before more windows are tried again
 
@@ -21,7 +22,7 @@ class Pace:
 
     def note_success(self, windows: int, memory: float, share_of_work: float) -> None:
         load = max(windows / _MOST_WINDOWS, self.sharers * memory, share_of_work / _SHARE_OF_WORK_WANTED)
-        fitting = max(1, int(windows / load))
+        fitting, self.is_known = max(1, int(windows / load)), True
         if self._rest:
             self._rest -= 1
             self.windows = min(self.windows, fitting)

@@ -83,7 +83,7 @@ class Pipeline(Analysis, Miner):
     def begin_series(self, slides: Slides) -> Series:
         return Series(self.query, slides.first)
 
-    def note_enlisted(self, slides: Slides) -> None:
+    def note_enlisted(self, task: Task) -> None:
         pass
 
     def most_windows(self, series: Series) -> int:
@@ -106,25 +106,25 @@ class Pipeline(Analysis, Miner):
         if task and not (self.may_share(slides) and task.series.room_for(slides)):
             self._complete(task)
             task = None
-        weight_before = task.series.occurrences if task else 0
+        weight_before = task.series.weight if task else 0
         task = self._growing[slides.lane] = task or Task(self.begin_series(slides), slides, self, self._pace)
         series, window = task.series, task.series.size
         most = self.most_windows(series) if task.may_share else 1
         taken = slides.part(0, max(1, min(series.room_for(slides), most - window)))
         series.extend(taken)
-        self.note_enlisted(taken)
-        weight = series.occurrences - weight_before + _WEIGHT_OF_A_PART
+        self.note_enlisted(task)
+        weight = series.weight - weight_before + _WEIGHT_OF_A_PART
         self._parts.append(_Part(task, window, taken.without_rows(), first_number, weight))
         self._weight += weight
         self._pace.sharers = len(self._growing)
         if series.size >= most or wait or taken.reports < slides.reports:
-            self._complete(task, at_once=wait)
+            self._complete(task, at_once=wait or (task.may_share and not self._pace.is_known))
         return taken.reports
 
     def _complete(self, task: Task, at_once: bool = False) -> None:
         """Start on a series in the background, unless it is needed `at_once`."""
         del self._growing[task.lane]
-        pool = None if at_once else self.pool_for(task.series.occurrences)
+        pool = None if at_once else self.pool_for(task.series.weight)
         task.complete(self.threads, pool)
         self._in_background += _places_ahead(task) if pool else 0
 

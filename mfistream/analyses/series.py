@@ -16,21 +16,25 @@ from mfistream.model.span import Span
 
 # A longer series shares the reading of more windows, but more itemsets are frequent in it that are in none of them.
 _LONGEST = 3  # times its first window
+_HIGHEST_COUNT = 2**31 - 1
 
 
 class Series:
-    """Its windows are numbered from 0. A `lead` is the window that was due before them, and has the number -1."""
+    """Its windows are numbered from 0. A `lead` is the window that was due before them, and has the number -1.
+
+    Its `weight` is about how many item occurrences it keeps in memory.
+    """
 
     def __init__(self, query: Query, first: Snapshot, lead: Snapshot | None = None) -> None:
-        self._query, self._opening = query, lead or first
-        self._origin = self._opening.extent.last - self._opening.extent.size  # transactions before the series
-        self._pieces = [self._opening]
+        self._query, self.has_lead = query, lead is not None
+        self.last = lead or first
+        self._pieces = [self.last]  # the transactions so far, as a stretch of each store that they have come in
+        self._length = self.last.extent.size
+        self._longest = _LONGEST * self._length
+        self.weight = self.last.transactions.occurrences
         self._starts, self._stops, self._thresholds = array("i"), array("i"), array("i")
-        self._last = self._opening.extent
-        self.has_lead = lead is not None
-        self.occurrences = self._opening.transactions.occurrences
         if lead:
-            self._add(Slides(lead))
+            self.extend(Slides(lead))
 
     @property
     def size(self) -> int:
@@ -38,31 +42,32 @@ class Series:
 
     def room_for(self, slides: Slides) -> int:
         """How many of these windows may follow."""
-        if not may_join(self._pieces[-1]._replace(extent=self._last), slides.first):
+        new = added_by(self.last, slides.first)
+        if new is None or (spare := self._longest - self._length - new) < 0:
             return 0
-        spare = self._origin + _LONGEST * self._opening.extent.size - slides.first.extent.last
-        if spare < 0:
-            return 0
-        overlaps = slides.reports > 1 and _follows(slides.first.extent, slides.extent_at(1))
-        return min(slides.reports, 1 + spare // slides.step) if overlaps else 1
+        is_run = slides.reports > 1 and added_by(slides.first, slides.at(1)) is not None
+        return min(slides.reports, 1 + spare // slides.step) if is_run else 1
 
     def extend(self, slides: Slides) -> None:
-        last = slides.at(slides.reports - 1)
-        if new := last.extent.last - self._last.last:
-            piece, before = last._replace(start=last.stop - new), self._pieces[-1]
-            self.occurrences += piece.transactions.occurrences
-            if before.stored.ids is piece.stored.ids:
-                self._pieces[-1] = piece._replace(start=before.start)
-            else:
-                self._pieces.append(piece)
-        self._last = last.extent
-        self._add(slides)
+        first, last, before = slides.first, slides.at(slides.reports - 1), self._pieces[-1]
+        new = 0 if first is self.last else added_by(self.last, first) or 0
+        if before.stored.ids is last.stored.ids:
+            self._pieces[-1] = Snapshot(last.stored, before.start, last.stop, last.extent)
+            self.weight += last.stored.offsets[last.stop] - last.stored.offsets[before.stop]
+        else:
+            self._pieces.append(Snapshot(last.stored, first.stop - new, last.stop, last.extent))
+            self.weight += last.stored.between(first.start, last.stop).occurrences
+        self._add_edges(slides, self._length + new)
+        self._add_thresholds(slides)
+        self.last, self._length = last, self._stops[-1]
 
     @cached_property
     def transactions(self) -> Transactions:
         """Ask only when the series is complete."""
-        pieces, self._pieces = [piece.transactions for piece in self._pieces], []
-        return pieces[0] if len(pieces) == 1 else concatenated(pieces)
+        pieces = [piece.transactions for piece in self._pieces]
+        whole = pieces[0] if len(pieces) == 1 else concatenated(pieces).transactions()
+        del self._pieces, self.last  # they keep the stores alive
+        return whole
 
     def snapshot(self, window: int, extent: Extent) -> Snapshot:
         at = window + self.has_lead
@@ -74,32 +79,34 @@ class Series:
         transactions = self.transactions.between(starts[0], stops[-1])
         return Span(transactions, shifted(starts, -starts[0]), shifted(stops, -starts[0]), thresholds)
 
-    def _add(self, slides: Slides) -> None:
-        extent, reports = slides.first.extent, slides.reports
-        stop = extent.last - self._origin
-        start = stop - extent.size
-        growing = (slides.capacity or 1 << 40) - extent.size  # transactions before the first one leaves
-        self._stops.frombytes(progression(stop, slides.step, reports, stop).cast("B"))
-        self._starts.frombytes(progression(start - growing, slides.step, reports, start).cast("B"))
+    def _add_edges(self, slides: Slides, stop: int) -> None:
+        start = stop - slides.first.extent.size
+        self._starts.append(start)
+        self._stops.append(stop)
+        if further := slides.reports - 1:
+            start_if_full = stop - (slides.capacity or _HIGHEST_COUNT)
+            self._starts.frombytes(progression(start_if_full + slides.step, slides.step, further, start).cast("B"))
+            self._stops.frombytes(progression(stop + slides.step, slides.step, further, stop).cast("B"))
 
+    def _add_thresholds(self, slides: Slides) -> None:
         def threshold_at(index: int) -> int:
-            return min(self._query.threshold(slides.size_at(index)), 2**31 - 1)
+            return min(self._query.threshold(slides.size_at(index)), _HIGHEST_COUNT)
 
         done = 0
-        while done < reports:
+        while done < slides.reports:
             threshold = threshold_at(done)
-            is_last = done + 1 == reports or threshold == threshold_at(reports - 1)
-            same = reports if is_last else bisect_right(range(reports), threshold, done, key=threshold_at)
+            same = bisect_right(range(slides.reports), threshold, done + 1, key=threshold_at)
             self._thresholds.extend(array("i", [threshold]) * (same - done))
             done = same
 
 
-def may_join(before: Snapshot, after: Snapshot) -> bool:
-    """Windows from two stores are copied side by side, which takes memory."""
-    return _follows(before.extent, after.extent) and (before.stored.ids is after.stored.ids or not is_memory_short())
-
-
-def _follows(before: Extent, after: Extent) -> bool:
-    """Whether both are unbroken stretches of the stream, and the second keeps at least half of the first."""
-    are_unbroken = before.last - before.first + 1 == before.size and after.last - after.first + 1 == after.size
-    return are_unbroken and before.last <= after.last and 0 <= 2 * (after.first - before.first) <= before.size
+def added_by(before: Snapshot, after: Snapshot) -> int | None:
+    """How many transactions follow the first window in the second, if that keeps at least half of it."""
+    one, other = before.place, after.place
+    if not (one and other and one.sequence is other.sequence):
+        return None
+    if before.stored.ids is not after.stored.ids and is_memory_short():  # they would have to be copied side by side
+        return None
+    entered = other.end - one.end
+    left = before.extent.size + entered - after.extent.size
+    return entered if entered >= 0 and 0 <= 2 * left <= before.extent.size else None

@@ -14,6 +14,7 @@ from mfistream.engine.schedules.base import ScheduleState
 from mfistream.engine.schedules.catalogue import schedule_for
 from mfistream.engine.schedules.disorder import Backwards, refuse_unsorted
 from mfistream.errors import SettingError
+from mfistream.kernels.buffers import is_memory_short
 from mfistream.mining.query import Query
 from mfistream.mining.workers import Workers, give_up_if_overdue
 from mfistream.model.batch import Batch
@@ -69,6 +70,7 @@ class Engine:
         watermark.idle = None if idle is None else Duration.parse(idle).seconds
         too_old = refuse_unsorted if must_be_sorted else self._notice_too_old
         self.schedule = schedule_for(window, watermark, every, partial, lateness is not None, too_old)
+        window.is_sliding = (self.schedule.overlaps or changes) and not is_memory_short()
         self.uses_time = self.schedule.needs_time or window.watermark is not None
         if idle is not None and not self.uses_time:
             raise SettingError("`idle` moves time on, so it needs a duration for `window` or `every`")
@@ -189,7 +191,7 @@ class Engine:
                     if not self._repeats and lane.has_inherited(extent):
                         continue
                 is_sliding = is_scheduled and self.schedule.overlaps
-                yield from self._submit(slides._replace(is_sliding=is_sliding), wait=not is_scheduled)
+                yield from self._submit(Slides(*slides[:-1], is_sliding), wait=not is_scheduled)
             self._is_mining = False
 
     def _submit(self, slides: Slides, wait: bool) -> Iterator[Burst]:

@@ -38,7 +38,8 @@ from mfistream.model.span import Span
 _LONG = range(8, ANY_SIZE.stop)
 _MOST_LONG_ITEMSETS = 100_000
 _CELLS_WANTED = 2_500_000
-_FEW_MOVING = 16  # transactions; more have so many items that most of the window holds one
+_FEW_MOVING = 32  # transactions; more have so many items that most of the window holds one
+_WORTH_THREADS_IF_FEW = 500_000  # item occurrences
 _SPARE_PLACES = 24  # the first window's top is found with these, and a quarter, more
 
 
@@ -114,8 +115,9 @@ def count_in_each(span: Span, query: Query, budget: Budget) -> Counts:
     def must_be_alone(window: int) -> bool:
         if long:
             return len(rows_reaching(sheet.window(window), long, 0)[0]) > _MOST_LONG_ITEMSETS
-        may_fall_short = query.top and floor > thresholds[window]
-        return bool(may_fall_short) and len(rows_reaching(sheet.window(window), union.histories, floor)[0]) < query.top
+        if not query.top or floor <= thresholds[window]:
+            return False
+        return len(rows_reaching(sheet.window(window), union.histories, floor)[0]) < query.top
 
     return Counts(union, sheet, thresholds, floor, next(filter(must_be_alone, range(span.size)), span.size))
 
@@ -127,6 +129,8 @@ def changes_between(span: Span, query: Query, budget: Budget) -> SpanChanges:
     span = with_required(span, query)
     if (moving := _few_moving_items(span)) is not None:
         span, among = narrowed(span, moving, 1), moving if query.target == "all" else None
+        if span.transactions.occurrences < _WORTH_THREADS_IF_FEW:
+            budget.workers = budget.workers.beneath(1)
     union = Union.of(_search(span, query, budget, sheet, among=among), "items", budget)
     (rows, counts), offsets = changes_by_window(sheet.cells, union.histories, span.size)
     return SpanChanges(

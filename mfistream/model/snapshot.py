@@ -37,13 +37,27 @@ class Extent(NamedTuple):
     factor: float | None = None
 
 
+class Place(NamedTuple):
+    """A window is an unbroken stretch of some `sequence` of transactions, and ends after so many of them."""
+
+    sequence: object
+    end: int
+
+
 class Snapshot(NamedTuple):
-    """The transactions from `start` to `stop` among those `stored`."""
+    """The transactions from `start` to `stop` among those `stored`. They are in order of arrival, or `rearranged`."""
 
     stored: Transactions
     start: int
     stop: int
     extent: Extent
+    rearranged: Place | None = None
+
+    @property
+    def place(self) -> Place | None:
+        """Two windows of one lane and one sequence hold the same transactions wherever their stretches overlap."""
+        is_unbroken = self.extent.last - self.extent.first + 1 == self.extent.size
+        return self.rearranged or (Place(None, self.extent.last) if is_unbroken else None)
 
     @property
     def transactions(self) -> Transactions:

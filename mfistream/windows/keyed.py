@@ -16,6 +16,7 @@ from mfistream.model.batch import LONG_AGO, Batch, Keys, Names, Transactions
 from mfistream.model.keys import Key, key_named, key_order, name_of_key
 from mfistream.model.snapshot import Extent, Reach, Slides, Snapshot
 from mfistream.model.watermark import NEVER
+from mfistream.windows.mirror import Mirror
 from mfistream.windows.time import TimeWindow
 from mfistream.windows.transaction import TransactionWindow
 from mfistream.windows.window import Segment, Window, WindowState, part_of
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from mfistream.checkpoint.file import Contents
 
 _NO_TIMES = memoryview(array("q"))
+_WORTH_MIRRORING = 200  # transactions; fewer are copied out anew for each report
 
 
 class Keyed(Window):
@@ -33,6 +35,7 @@ class Keyed(Window):
         super().__init__(*arguments, **settings)
         self.by = tuple(by)
         self._index, self._extractor = KeyIndex(), Extractor()
+        self._mirrors: dict[bytes, tuple[Mirror, Extent]] = {}
 
     def keys(self) -> list[Key]:
         """The keys that have transactions in their windows, in order."""
@@ -66,16 +69,20 @@ class Keyed(Window):
 
     def slides_of(self, name: bytes, whole: Extent) -> Slides:
         """One key's window at that moment."""
-        index, key = self._index, self._index.find(name)
-        rows, first, last = memoryview(array("i")), 0, 0
-        if key >= 0:
-            rows, first, last = index.rows_of(
-                key, self.reach.transactions or NEVER, *_seconds_of(whole), self._first_row()
-            )
-        own = self._extractor.extract(self._store.transactions(), rows)
-        late = None if whole.late is None else index.late[key] if key >= 0 else 0
-        extent = Extent(first, last, len(rows), whole.start, whole.end, late, key_named(name, self.by))
-        return Slides(Snapshot(own, 0, own.size, extent), lane=name)
+        key, most = self._index.find(name), self.reach.transactions or NEVER
+        mirror, mirrored = self._mirrors.get(name, (None, Extent(0, 0, 0)))
+        if mirror and not self.watermark and 0 <= (new := self._index.totals[key] - mirrored.last) <= most:
+            rows, last = self._rows_of(key, new, whole)[0], mirrored.last + new  # the others need not be looked up
+            first, size = last - min(most, last) + 1, min(most, last)
+        else:
+            rows, first, last = self._rows_of(key, most, whole)
+            size = len(rows)
+        late = None if whole.late is None else self._index.late[key] if key >= 0 else 0
+        extent = Extent(first, last, size, whole.start, whole.end, late, key_named(name, self.by))
+        if self.is_sliding and size >= _WORTH_MIRRORING and last - first + 1 == size:
+            return Slides(self._mirrored(name, rows, extent), lane=name)
+        self._mirrors.pop(name, None)
+        return Slides(Snapshot(self._extractor.extract(self._store.transactions(), rows), 0, size, extent), lane=name)
 
     def is_quiet(self, name: bytes, low: int | None = None) -> bool:
         """Whether the key has no transaction from second `low` on; by default, none that has not expired."""
@@ -83,10 +90,12 @@ class Keyed(Window):
         return bool(key < 0 or self._index.newest[key] < (self._horizon() if low is None else low))
 
     def forget(self, name: bytes) -> None:
+        self._mirrors.pop(name, None)
         if (key := self._index.find(name)) >= 0:
             self._index.forget_before(NEVER, key, key + 1)
 
     def forget_quiet(self) -> None:
+        self._mirrors.clear()
         self._index.forget_before(self._horizon(), 0, self._index.vocabulary.size)
 
     def until_count(self, first: int, every: int) -> int:
@@ -122,6 +131,23 @@ class Keyed(Window):
         window = cls(state["by"], **state["settings"])
         window.restore(contents)
         return window
+
+    def _rows_of(self, key: int, most: int, whole: Extent) -> tuple[memoryview, int, int]:
+        if key < 0:
+            return memoryview(array("i")), 0, 0
+        return self._index.rows_of(key, most, *_seconds_of(whole), self._first_row())
+
+    def _mirrored(self, name: bytes, rows: memoryview, extent: Extent) -> Snapshot:
+        """`rows` are the window's last ones, as far back as the key's mirror may lack them."""
+        mirror, before = self._mirrors.get(name, (None, extent))
+        if mirror and before.first <= extent.first <= before.last + 1 <= extent.last + 1:
+            rows = rows[len(rows) - (extent.last - before.last) :]
+        else:
+            mirror = Mirror()
+        self._mirrors.pop(name, None)  # lest a step that is cut short leave it half done
+        snapshot = mirror.slide(self._extractor.extract(self._store.transactions(), rows), extent)
+        self._mirrors[name] = mirror, extent
+        return snapshot
 
     def _lack_of_keys(self) -> SettingError:
         return SettingError(
@@ -219,6 +245,12 @@ class KeyedTimeWindow(Keyed, TimeWindow):
     """The latest `length` of time, for each key."""
 
     _horizon = TimeWindow._horizon
+
+    def due_until(self, end: int) -> Snapshot:
+        """Only the extent counts, as each key's transactions are copied out by themselves."""
+        ranges, first, last = self._timeline.select(self.length.before(end), end)
+        stored = self._store.transactions()
+        return Snapshot(stored, 0, 0, self._extent_until(end, first, last, measure(stored, ranges)[0]))
 
     def _first_row(self) -> int:
         return self._timeline.first_row()

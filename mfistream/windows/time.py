@@ -10,7 +10,7 @@ from datetime import datetime, timedelta
 
 from mfistream.checkpoint.sections import Section, integers
 from mfistream.kernels.inputs.collect import PENDING_ITEMS
-from mfistream.kernels.windows.selecting import gather
+from mfistream.kernels.windows.selecting import gather, measure
 from mfistream.kernels.windows.timeline import Timeline
 from mfistream.model.batch import Batch
 from mfistream.model.duration import Duration, as_datetime
@@ -18,6 +18,7 @@ from mfistream.model.items import Item
 from mfistream.model.rows import as_rows
 from mfistream.model.snapshot import Extent, Reach, Snapshot
 from mfistream.model.watermark import EARLIEST, NEVER, Time, Watermark
+from mfistream.windows.mirror import MirrorByTime
 from mfistream.windows.window import Segment, Window, WindowState
 
 _CLOCK_CHANGE = 2 * 3600
@@ -54,6 +55,7 @@ class TimeWindow(Window):
         self.length = Duration.parse(length, self.zone).in_units_of(self.unit, "`window`")
         self.oldest_end = EARLIEST  # of the windows that a saved state still has all the transactions of
         self._timeline = Timeline()
+        self._by_time: MirrorByTime | None = None
         self._pending_times = array("q")
         self._staged = Batch(self._pending.closed())
         self._admitted = 0  # of that batch
@@ -129,6 +131,22 @@ class TimeWindow(Window):
             stored = gather(stored, ranges)
             low, high = 0, stored.size
         return Snapshot(stored, low, high, self._extent_until(end, first, last, high - low))
+
+    def due_until(self, end: int) -> Snapshot:
+        """The `snapshot` for the next report on a grid. Out of order, it comes from a copy that is kept in order."""
+        if not self.is_sliding or self._timeline.is_in_order:
+            self._by_time = None
+            return self.snapshot(end)
+        low, stored = self.length.before(end), self._store.transactions()
+        ranges, first, last = self._timeline.select(low, end)
+        extent = self._extent_until(end, first, last, measure(stored, ranges)[0])
+        self._by_time, by_time = None, self._by_time  # lest a step that is cut short leave it half done
+        if not (by_time and (snapshot := by_time.slide(stored, self._timeline, low, end, extent, self._total))):
+            by_time = MirrorByTime()
+            snapshot = by_time.slide(stored, self._timeline, low, end, extent, self._total)
+        assert snapshot
+        self._by_time = by_time
+        return snapshot
 
     def _extent_until(self, end: int, first: int = 0, last: int = 0, size: int = 0) -> Extent:
         return Extent(

@@ -78,6 +78,7 @@ class Window(ABC):
     size: int | None = None  # the most transactions that it holds
     watermark: Watermark | None = None
     late = 0
+    is_sliding = False  # whether reports are due on windows that overlap, which makes it worth keeping copies in order
     by: tuple[str, ...] = ()
 
     def __init__(self) -> None:
@@ -229,7 +230,10 @@ class Window(ABC):
         if unsaved_only and not ranges:
             return {}
         rows = part_of(self._store.transactions(), ranges)
-        columns = {"items": packed(concatenated([rows]) if unsaved_only else rows), **self._columns(ranges, first_row)}
+        columns = {
+            "items": packed(concatenated([rows]).transactions() if unsaved_only else rows),
+            **self._columns(ranges, first_row),
+        }
         return {f"rows/{self._total * unsaved_only}/{name}": section for name, section in columns.items()}
 
     def mark_saved(self, unsaved_only: bool) -> None:

@@ -309,6 +309,8 @@ def test_a_rotation_between_any_two_looks_at_the_disk(rotate, glob, monkeypatch)
 
         return counted_call
 
+    os.makedirs("own/folder")  # the folders around a log are looked at too, and other tests' must not be among them
+    monkeypatch.chdir("own/folder")
     for moment in range(1, 100):
         shell("rm -f log*; echo a >log")
         _, progress = read_on(None)

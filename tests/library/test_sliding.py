@@ -12,7 +12,7 @@ from helpers import baskets, compiled_only, queries
 from hypothesis import given, strategies as st
 
 import mfistream
-from mfistream import Job, Query, RuleQuery, TransactionWindow, generate, reports
+from mfistream import Job, Query, RuleQuery, TimeWindow, TransactionWindow, generate, reports
 from mfistream.analyses import series
 from mfistream.analyses.pacing import Pace
 from mfistream.engine.hooks import Hooks
@@ -20,6 +20,7 @@ from mfistream.engine.running import bursts_of
 from mfistream.mining import search, sheets, sliding
 from mfistream.outputs.catalogue import WRITERS, writer_for
 from mfistream.outputs.writer import Writer
+from mfistream.windows import keyed
 
 TARGETS = ["all", "closed", "maximal"]
 
@@ -38,6 +39,7 @@ def in_series_of(windows):
         patch.object(series, "_LONGEST", 1000),
         patch.object(search, "WORTH_A_THREAD", 0),
         patch.object(sliding, "_search", counting),
+        patch.object(keyed, "_WORTH_MIRRORING", 3),
     ):
         yield sizes
 
@@ -164,6 +166,52 @@ def test_every_window_shares_its_searches(window, kind):
     with in_series_of(12) as sizes:
         assert from_file(**options) == alone
     assert max(sizes) >= 12
+
+
+@given(
+    st.lists(st.tuples(st.integers(0, 2), st.sampled_from([0, 0, 1, 2, 7]), baskets), min_size=10, max_size=50),
+    st.sampled_from(["0s", "2s"]),
+    st.integers(1, 9),
+)
+def test_a_time_window_whose_transactions_are_out_of_order(steps, lateness, windows):
+    clock, transactions = 100, []
+    for step, delay, items in steps:
+        transactions.append(((clock := clock + step) - delay, items))
+    options = {"every": "3s", "lateness": lateness, "partial": True, "timed": True, "notify": lambda _: None}
+    with in_series_of(windows):
+        write([time, "x", *items] for time, items in transactions)
+        job = Job.of("data", time_column="1", window="12s", min_count=2, every="3s", lateness=lateness, partial=True)
+        together = [(report.window, list(report)) for report in mfistream.run(job)]
+    timed = [(time, ["x", *items]) for time, items in transactions]
+    assert together == [(r.window, list(r)) for r in reports(timed, TimeWindow("12s"), Query(min_count=2), **options)]
+    for window, rows in together:
+        start, end = window.start.timestamp(), window.end.timestamp()
+        held = [items for time, items in timed[: window.last] if start <= time < end]
+        assert (len(held), dict(rows)) == (window.size, oracle.itemsets(held, min_count=2))
+
+
+def test_slight_disorder_does_not_end_a_series():
+    chance = random.Random(3)
+    write([[row // 3 + chance.randint(0, 2), *chance.sample("abcdef", 3)] for row in range(600)])
+    with in_series_of(20) as sizes:
+        from_file(time_column="1", window="40s", every="5s", min_count=5)
+    assert max(sizes) == 20
+
+
+@given(
+    st.lists(st.tuples(st.sampled_from("xxy"), baskets), min_size=10, max_size=60),
+    st.sampled_from([{"window": 6}, {}, {"window": "4s"}]),
+    st.integers(1, 3),
+    st.integers(1, 9),
+)
+def test_each_key_equals_brute_force_in_series_of_any_length(rows, window, every, windows):
+    write([[key, "all", *items] for key, items in rows], timed=True)
+    with in_series_of(windows):
+        found = from_file(time_column="1", by="2", every=every, partial=True, min_count=2, **window)
+    assert found
+    for key, _, extent, _, itemsets in found:
+        own = [["all", *items] for name, items in rows if name == key["2"]]
+        assert dict(itemsets) == oracle.itemsets(own[max(0, extent.first - 1) : extent.last], min_count=2)
 
 
 def test_a_series_goes_on_when_the_window_moves_to_a_new_store():

@@ -196,7 +196,7 @@ class EveryDurationOfTime(_EveryDuration):
     def _due_by(self, moment: int) -> Iterator[Slides]:
         window = self.window
         while (end := self._due) <= moment:
-            snapshot = window.snapshot(end)
+            snapshot = window.due_until(end)
             repeats_empty = self._was_empty and not snapshot.extent.size
             self._due = self._every.next_multiple(min(moment, window.first_from(end)) if repeats_empty else end)
             self._was_empty = not snapshot.extent.size

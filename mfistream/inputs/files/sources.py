@@ -18,6 +18,8 @@ STDIN = "-"
 PATIENCE = 0.05  # seconds between looks at signals and the clock while input is idle
 
 _CHUNK_BYTES = 1 << 18
+_PAUSE_TO_WORK = 5
+_SHORTEST_PAUSE, _LONGEST_ROUND = 0.001, 0.01  # in seconds
 
 Chunks = Iterator[bytes | None]  # None whenever there is nothing yet
 
@@ -106,13 +108,21 @@ class Source:
             elif self._is_ready(patience):
                 chunk, patience = os.read(self._descriptor, size), 0.0
             else:
-                patience = PATIENCE
+                patience, idle_since = PATIENCE, time.monotonic()
                 yield None
+                self._let_lines_gather(time.monotonic() - idle_since)
                 continue
             if not chunk:
                 return
             self.position = offset = offset + len(chunk)
             yield chunk
+
+    def _let_lines_gather(self, busy: float) -> None:
+        """The reports that were due took so long. Those of several lines take little longer than one line's."""
+        pause = min(_PAUSE_TO_WORK * busy, _LONGEST_ROUND - busy)
+        if pause > _SHORTEST_PAUSE:
+            time.sleep(pause)
+            self.waited += pause
 
     def _is_ready(self, patience: float) -> bool:
         started = time.monotonic()

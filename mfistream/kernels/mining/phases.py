@@ -48,7 +48,7 @@ class Phases:
         self.ranges = BitRanges(room)
         self.first_windows, self.thresholds = zeros("i", room), zeros("i", room)
         self.counts, self.rivals = zeros("i", room), zeros("i", room)  # a rival's is the highest of an extension
-        self.lists = 0
+        self.start = self.stop = self.lists = 0
 
     def pigeonhole(self, starts: Int[::1], stops: Int[::1]) -> Index:
         """A count over the span that is too much for a few windows which cover it, unless one reaches its threshold."""

@@ -20,7 +20,7 @@ DEEP = declare(cython.const[Index], 255)
 # Clearing and counting a cell of the grid costs about this many times less than shortlisting an item seen.
 CELLS_AN_ITEM = declare(cython.const[Index], 6)
 STEP = declare(cython.const[Index], 16)
-IN_CACHE = declare(cython.const[Index], 1 << 20)
+IN_CACHE = declare(cython.const[Index], 1 << 17)
 # Ranks beyond this many for each item of an average row are in under one row in so many.
 COMMON_RANKS = declare(cython.const[Index], 128)
 

@@ -110,13 +110,13 @@ def empty_store(vocabulary: Vocabulary, transactions: int, occurrences: int) -> 
     return Store(vocabulary, zeros("i", occurrences + 1), zeros("i", transactions + 1), 0)
 
 
-def concatenated(pieces: list[Transactions]) -> Transactions:
+def concatenated(pieces: list[Transactions], spare_transactions: int = 0, spare_occurrences: int = 0) -> Store:
     """A copy of them all, with just the names that they use."""
     sizes, occurrences = [piece.size for piece in pieces], [piece.occurrences for piece in pieces]
-    store = empty_store(Vocabulary(), sum(sizes), sum(occurrences))
+    store = empty_store(Vocabulary(), sum(sizes) + spare_transactions, sum(occurrences) + spare_occurrences)
     for piece in pieces:
         store.append(piece)
-    return store.transactions()
+    return store
 
 
 def count_items(transactions: Transactions) -> memoryview:

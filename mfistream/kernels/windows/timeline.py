@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from cython import Py_ssize_t as Index, longlong as Long
+from cython import Py_ssize_t as Index, int as Int, longlong as Long, ulonglong as Word
 from cython import cclass, cfunc, declare, exceptval, final
 
 from mfistream.kernels.buffers import grown, zeros
+from mfistream.kernels.mining.ordering import Sorter
 
 
 @final
@@ -62,6 +63,10 @@ class Timeline:
         self.size, self.head, self.ordered, self.newest, stop = mark
         self.starts[self.size] = stop
 
+    @property
+    def is_in_order(self) -> bool:
+        return self.ordered <= self.head
+
     def first_row(self) -> int:
         """All the rows before this one have expired."""
         return self.starts[self.head]
@@ -105,6 +110,40 @@ class Timeline:
         if not used:
             return result[:0], 0, 0
         return (result[:used], self.numbers[first], self.numbers[last] + self.starts[last + 1] - self.starts[last] - 1)
+
+    def by_time(self, low: Long, high: Long, since: Long, seen: Long) -> tuple[memoryview, memoryview]:
+        """The ranges from second `low` up to `high` in order of time, and the second of each of their transactions.
+
+        Before second `since`, only those are taken that are numbered above `seen`.
+        """
+        taken: Int[::1] = zeros("i", self.size - self.head + 1)
+        keys = zeros("Q", len(taken))
+        seconds_on: Word[::1] = keys
+        runs: Index = 0
+        rows: Index = 0
+        for run in range(self.head, self.size):
+            length: Long = self.starts[run + 1] - self.first_wanted(run, since, seen)
+            if low <= self.seconds[run] < high and length > 0:
+                taken[runs], seconds_on[runs] = run, self.seconds[run] - low
+                runs += 1
+                rows += length
+        order: Int[::1] = Sorter(keys[:runs]).order()
+        result = zeros("q", 2 * runs), zeros("q", rows)
+        ranges: Long[::1] = result[0]
+        seconds: Long[::1] = result[1]
+        rows = 0
+        for place in range(runs):
+            run = taken[order[place]]
+            ranges[2 * place], ranges[2 * place + 1] = self.first_wanted(run, since, seen), self.starts[run + 1]
+            for _ in range(ranges[2 * place], ranges[2 * place + 1]):
+                seconds[rows] = self.seconds[run]
+                rows += 1
+        return result
+
+    @cfunc
+    @exceptval(check=False)
+    def first_wanted(self, run: Index, since: Long, seen: Long) -> Long:
+        return self.starts[run] + (max(0, seen + 1 - self.numbers[run]) if self.seconds[run] < since else 0)
 
     @cfunc
     @exceptval(check=False)
