@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import threading
+from array import array
 
 from mfistream.errors import TooManyResultsError
 from mfistream.kernels.buffers import is_memory_short, zeros
-from mfistream.kernels.mining.histories import ChangeWriter, CountWriter, HistoryWriter, counts_in
+from mfistream.kernels.mining.histories import PLACES_A_BLOCK, ChangeWriter, CountWriter, HistoryWriter, counts_in
 
 _MOST_CELLS = 16_000_000
 _MOST_CELLS_IF_SHORT = 1_000_000  # a bound on memory counts what is reserved, not just what is used
@@ -25,7 +26,7 @@ class _Cells(Sheet):
     def __init__(self) -> None:
         self.cells = zeros("i", _MOST_CELLS_IF_SHORT if is_memory_short() else _MOST_CELLS)
         self.used = 0
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
 
     def claim(self, cells: int) -> int:
         with self._lock:
@@ -40,14 +41,20 @@ class CountSheet(_Cells):
 
     def __init__(self, windows: int) -> None:
         super().__init__()
-        self._windows = windows
+        self._windows, self._blocks = windows, array("i", [0])
 
     def writer(self) -> HistoryWriter:
-        return CountWriter(self.cells, self._windows, self.claim)
+        return CountWriter(self.cells, self._windows, self._claim_block)
 
     def window(self, index: int) -> memoryview:
         """The counts by place."""
-        return counts_in(self.cells[: self.used], self._windows, index)
+        return counts_in(self.cells, memoryview(self._blocks), self._windows, index)
+
+    def _claim_block(self, row_cells: int) -> tuple[int, int]:
+        with self._lock:
+            first = self.claim(row_cells * self._windows)
+            self._blocks.append(self.used)
+            return PLACES_A_BLOCK * (len(self._blocks) - 2), first
 
 
 class ChangeSheet(_Cells):

@@ -20,6 +20,7 @@ from mfistream.kernels.mining.picking import (
     rows_reaching,
     rows_that_differ,
 )
+from mfistream.kernels.mining.records import record_starts
 from mfistream.kernels.windows.offsets import lowest, shifted
 from mfistream.kernels.windows.selecting import gather, ids_counted, only_among
 from mfistream.kernels.windows.store import count_items
@@ -27,7 +28,7 @@ from mfistream.mining.itemsets import find_within
 from mfistream.mining.limits import SPAN_VALUES, Budget, TooCostlyError
 from mfistream.mining.preparing import narrowed, prepare, with_required
 from mfistream.mining.query import Query
-from mfistream.mining.records import ANY_SIZE, SHORTEST_RECORD, Records, joined
+from mfistream.mining.records import ANY_SIZE, Records, joined
 from mfistream.mining.search import every_itemset
 from mfistream.mining.sheets import ChangeSheet, CountSheet, Sheet
 from mfistream.mining.top import count_itemsets
@@ -83,16 +84,15 @@ class SpanChanges(NamedTuple):
 
 def as_if_shared(found: Records, query: Query, budget: Budget) -> Records | None:
     """A window's itemsets in the order that they would have from a span, or None if it could never be part of one."""
-    is_small = SHORTEST_RECORD * found.size <= SPAN_VALUES
-    if is_small and not _is_dense(found, query):
+    if not _is_dense(found, query):
         with suppress(TooCostlyError):
             return found.sorted("items", budget=Budget(budget.workers, query.max_itemsets, budget.work, SPAN_VALUES))
     return None
 
 
 def load_of_one(itemsets: int) -> float:
-    """At most a cell for each."""
-    return itemsets / _CELLS_WANTED
+    """About half a cell for each."""
+    return itemsets / 2 / _CELLS_WANTED
 
 
 def count_in_each(span: Span, query: Query, budget: Budget) -> Counts:
@@ -124,7 +124,7 @@ def count_in_each(span: Span, query: Query, budget: Budget) -> Counts:
 
 def changes_between(span: Span, query: Query, budget: Budget) -> SpanChanges:
     if query.top:
-        return _changes_of_the_top(count_in_each(span, query, budget), query, budget)
+        return _changes_of_the_top(count_in_each(span, query, budget), query)
     sheet, thresholds, among = ChangeSheet(), span.thresholds, None
     span = with_required(span, query)
     if (moving := _few_moving_items(span)) is not None:
@@ -167,9 +167,10 @@ def _few_moving_items(span: Span) -> memoryview | None:
     return ids_counted(count_items(moving), 1)
 
 
-def _changes_of_the_top(counts: Counts, query: Query, budget: Budget) -> SpanChanges:
+def _changes_of_the_top(counts: Counts, query: Query) -> SpanChanges:
     by_size = counts.union
-    union = Union.of(Records(by_size.names, [by_size.page], by_size.size), "items", budget)
+    starts = record_starts(by_size.page, 0)[:-1]
+    union = Union(by_size.names, by_size.page, starts, pick(by_size.page, starts))
     row_in_item_order = pick(places(union.starts, len(union.page)), by_size.starts)
     tops = [counts.select(window, query) for window in range(counts.size)]
     rows = (pick(row_in_item_order, top.rows) for top, _ in tops)

@@ -9,14 +9,15 @@ from __future__ import annotations
 from collections.abc import Callable
 
 import cython
-from cython import Py_ssize_t as Index, int as Int
-from cython import declare, gil
+from cython import Py_ssize_t as Index, int as Int, schar as Small
+from cython import cfunc, declare, exceptval, gil, inline, nogil
 from cython.cimports.mfistream.kernels.mining.phases import Phases
 
 from mfistream.kernels.buffers import zeros
 
-# An odd number of cache lines, so that one itemset's counts do not compete for a place in the cache.
-BLOCK = declare(cython.const[Index], 17 * 16)
+# In bytes this is an odd number of cache lines, so that one itemset's counts do not compete for a place in the cache.
+BLOCK = declare(cython.const[Index], 9 * 64)
+PLACES_A_BLOCK = BLOCK
 
 
 class HistoryWriter:
@@ -28,12 +29,17 @@ class HistoryWriter:
 
 
 class CountWriter(HistoryWriter):
-    """A history is a count in every window. A block has a row of places for each window, so a report reads runs."""
+    """A history is a count in every window. A block has a row of places for each window, so a report reads runs.
 
-    def __init__(self, cells: Int[::1], windows: Index, claim: Callable[[int], int]) -> None:
-        self.cells, self.claim = cells, claim
+    Most itemsets' counts fit in a byte, and those go into blocks of their own. `claim` is given the cells for one row,
+    and returns the block's first place and its first cell.
+    """
+
+    def __init__(self, cells: memoryview, windows: Index, claim: Callable[[int], tuple[int, int]]) -> None:
+        self.cells, self.small_cells, self.claim = cells, cells.cast("B").cast("b"), claim
         self.phase_of = zeros("i", windows)
-        self.place = self.end = self.lists = 0
+        self.places, self.positions = zeros("q", 2), zeros("q", 2)  # the next ones, for small counts and for large
+        self.lists = 0
 
     def write(self, phases: Phases) -> Index:
         if self.lists != phases.lists:
@@ -41,26 +47,50 @@ class CountWriter(HistoryWriter):
             for phase in range(phases.start, phases.stop):
                 for window in range(phases.first_windows[phase], phases.first_windows[phase + 1]):
                     self.phase_of[window] = phase
-        if self.place == self.end:
+        bits: Int = 0
+        for phase in range(phases.start, phases.stop):
+            bits |= phases.counts[phase] ^ phases.counts[phase] >> 31
+        is_large: Index = bits > 127
+        first_cell: Index
+        if not self.places[is_large] % BLOCK:
             with gil:
-                self.block = self.claim(BLOCK * phases.windows)
-                self.place = self.block // phases.windows
-                self.end = self.place + BLOCK
-        place: Index = self.place
-        cell: Index = self.block + place - (self.end - BLOCK)
-        for window in range(phases.windows):
-            self.cells[cell + window * BLOCK] = phases.counts[self.phase_of[window]]
-        self.place += 1
-        return place
+                self.places[is_large], first_cell = self.claim(BLOCK if is_large else BLOCK // 4)
+                self.positions[is_large] = first_cell if is_large else 4 * first_cell
+        if is_large:
+            for window in range(phases.windows):
+                self.cells[self.positions[1] + window * BLOCK] = phases.counts[self.phase_of[window]]
+        else:
+            scatter(self.small_cells, self.positions[0], phases.counts, self.phase_of)
+        self.positions[is_large] += 1
+        self.places[is_large] += 1
+        return self.places[is_large] - 1
 
 
-def counts_in(cells: Int[::1], windows: Index, window: Index) -> memoryview:
-    """One window's counts by place, from the blocks that `CountWriter`s filled."""
-    result = zeros("i", len(cells) // windows)
+@cfunc
+@inline
+@nogil
+@exceptval(check=False)
+def scatter(cells: Small[::1], first: Index, counts: Int[::1], phase_of: Int[::1]) -> cython.void:
+    """Apart from the class, whose fields would be read again after each store of a byte."""
+    for window in range(len(phase_of)):
+        cells[first + window * BLOCK] = counts[phase_of[window]]
+
+
+def counts_in(cells: memoryview, blocks: Int[::1], windows: Index, window: Index) -> memoryview:
+    """One window's counts by place. `blocks` has where each that a `CountWriter` claimed starts, and the last ends."""
+    large: Int[::1] = cells
+    small: Small[::1] = cells.cast("B").cast("b")
+    result = zeros("i", BLOCK * (len(blocks) - 1))
     counts: Int[::1] = result
-    for block in range(len(counts) // BLOCK):
-        for place in range(BLOCK):
-            counts[block * BLOCK + place] = cells[(block * windows + window) * BLOCK + place]
+    with nogil:
+        for block in range(len(blocks) - 1):
+            first: Index = blocks[block]
+            if blocks[block + 1] - first == BLOCK * windows:
+                for place in range(BLOCK):
+                    counts[block * BLOCK + place] = large[first + window * BLOCK + place]
+            else:
+                for place in range(BLOCK):
+                    counts[block * BLOCK + place] = small[4 * first + window * BLOCK + place]
     return result
 
 

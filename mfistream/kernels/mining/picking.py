@@ -39,6 +39,18 @@ def histories_of_size(records: Int[::1], starts: Int[::1], least: Index) -> memo
     return result[:size]
 
 
+def shortness(records: Int[::1], starts: Int[::1]) -> memoryview:
+    """How many members each record has fewer than the longest."""
+    result = zeros("i", len(starts))
+    lacking: Int[::1] = result
+    longest: Int = 0
+    for row in range(len(starts)):
+        longest = max(longest, records[starts[row] + 1])
+    for row in range(len(starts)):
+        lacking[row] = longest - records[starts[row] + 1]
+    return result
+
+
 def falling(rows: Int[::1], counts: Int[::1]) -> Picks:
     """The same, sorted by falling count and otherwise as they were: a radix sort, from the lowest digit."""
     size: Index = len(rows)

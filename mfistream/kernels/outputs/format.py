@@ -18,7 +18,6 @@ from mfistream.kernels.mining.families import WIDEST
 from mfistream.kernels.windows.offsets import longest_span
 
 LANES = declare(cython.const[Index], 32)
-FETCHED = declare(cython.const[Index], 64)
 TAILS = declare(cython.const[Index], 4096)
 WORTH_THE_GIL = declare(cython.const[Index], 512)  # for fewer values, getting it back can cost more than they do
 CHUNK_BYTES = declare(cython.const[Index], 1 << 18)
@@ -161,9 +160,6 @@ def spelled_rows(items: Pieces, records: Int[::1], starts: Int[::1]) -> Pieces |
     ends: Int[::1] = zeros("i", len(starts) + 1)
     with nogil:
         for row in range(len(starts)):
-            if row % FETCHED == 0:  # reading some rows' counts puts them all on their way from memory at once
-                for ahead in range(row, min(row + FETCHED, len(starts))):
-                    gaps[2] += records[starts[ahead]]
             ends[row + 1] = spell(items.text, items.starts, records, starts[row], gaps, text, ends[row])
     return Pieces(text, ends)
 
