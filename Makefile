@@ -23,7 +23,7 @@ lint: .venv/test
 	$(BIN)/lint-imports --no-cache
 
 bench: .venv/bench
-	$(BIN)/python -m scripts.bench $(ROWS)
+	MFISTREAM_BUILD=$${MFISTREAM_BUILD:-avx2} $(BIN)/python -m scripts.bench $(ROWS)
 
 paper: .venv/bench
 	$(BIN)/python -m scripts.paper

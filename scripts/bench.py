@@ -3,19 +3,16 @@
 import gc
 import sys
 
-from scripts.benchmarks import calls, keys, sliding, streams
+from scripts.benchmarks import calls, forms, keys, sliding, streams
 from scripts.benchmarks.datasets import AbsentError
 from scripts.benchmarks.measure import HEADER
 
 SECTIONS = {
     "The headline": [sliding.headline, sliding.floor],
-    "Other sliding windows": [
-        sliding.shapes,
-        sliding.writers,
-        sliding.changes,
-        sliding.time_units,
-        streams.time_windows,
-    ],
+    "Changes": [sliding.changes, forms.live],
+    "Dense data": [sliding.dense],
+    "Other forms of the same work": [forms.other_forms, forms.sliding_rules, sliding.writers],
+    "Other shapes of work": [sliding.untuned, sliding.shapes, sliding.time_units],
     "Reading, growing and resuming": [streams.reading, streams.readers, streams.growth, streams.cron],
     "Keys": [keys.keys],
     "The library": [calls.one_window, calls.other_libraries, calls.rules, calls.top, calls.adding, calls.scheduled],

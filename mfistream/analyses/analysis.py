@@ -26,16 +26,22 @@ class Analysis(ABC):
 
     @abstractmethod
     def submit(self, slides: Slides, first_number: int, wait: bool = False) -> Iterator[Burst]:
-        """Yield the reports that are ready. With `overlap`, some may be left for `drain`, unless it is to `wait`."""
+        """Yield the reports that are ready. With `overlap`, some may be left for later, unless it is to `wait`."""
 
     @property
-    def is_busy(self) -> bool:
-        return False
+    @abstractmethod
+    def is_busy(self) -> bool: ...
 
+    @abstractmethod
+    def ready(self) -> Iterator[Burst]:
+        """The reports that have been left, as far as they are ready now."""
+
+    @abstractmethod
     def drain(self) -> Iterator[Burst]:
-        yield from ()
+        """All the reports that have been left."""
 
-    def close(self) -> None:  # noqa: B027
+    @abstractmethod
+    def close(self) -> None:
         """Abandon the reports under way."""
 
     def baselines(self) -> dict[bytes, Records]:

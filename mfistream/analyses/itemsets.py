@@ -8,7 +8,7 @@ from mfistream.analyses.analysis import Burst
 from mfistream.analyses.pipeline import Pipeline
 from mfistream.analyses.reports import AnyReport, Report
 from mfistream.analyses.series import Series
-from mfistream.analyses.tasks import Findings
+from mfistream.analyses.tasks import Findings, Miner
 from mfistream.errors import TooManyResultsError
 from mfistream.mining.itemsets import find_within
 from mfistream.mining.limits import Budget
@@ -19,10 +19,13 @@ from mfistream.model.snapshot import Slides, Snapshot
 from mfistream.model.span import Span
 
 
-class Itemsets(Pipeline):
+class Itemsets(Pipeline, Miner):
     columns = Report.columns
 
-    def mine_alone(self, series: Series, snapshot: Snapshot, may_share: bool, budget: Budget) -> Findings:
+    def miner_for(self, lane: bytes) -> Miner:
+        return self
+
+    def mine_alone(self, snapshot: Snapshot, may_share: bool, budget: Budget) -> Findings:
         try:
             if may_share:
                 return OneReport(*mine_one_of_many(snapshot, self.query, budget))
@@ -46,7 +49,7 @@ class OneReport(Findings):
 
 class SharedItemsets(Findings):
     def __init__(self, span: Span, counts: Counts, query: Query) -> None:
-        self.span, self._counts, self._query = span, counts, query
+        self.span, self.counts, self._query = span, counts, query
         self.size, self.load = counts.size, counts.load
 
     def reports(self, window: int, slides: Slides, first_number: int) -> Iterator[Burst]:
@@ -55,7 +58,7 @@ class SharedItemsets(Findings):
 
     def report(self, window: int, snapshot: Snapshot, number: int) -> Report:
         query = self._query
-        selection, min_count = self._counts.select(window, query)
+        selection, min_count = self.counts.select(window, query)
         found = selection.as_records().sorted(query.sort) if query.top and query.sort else selection
         return Report(number, snapshot.extent, min_count, found, None, snapshot.transactions, query)
 

@@ -2,25 +2,25 @@
 
 from __future__ import annotations
 
+from abc import abstractmethod
 from collections import deque
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from mfistream.analyses.analysis import Analysis, Burst
+from mfistream.analyses.background import Background
 from mfistream.analyses.pacing import Pace
 from mfistream.analyses.series import Series
 from mfistream.analyses.tasks import Miner, Task
-from mfistream.kernels.buffers import keep_freed_memory
+from mfistream.mining.limits import Budget
 from mfistream.mining.query import Query
-from mfistream.mining.workers import WORTH_A_THREAD, give_up_if_overdue
+from mfistream.mining.workers import Workers, give_up_if_overdue
 from mfistream.model.snapshot import Slides
 
-if TYPE_CHECKING:
-    from concurrent.futures import Executor
-
-_AHEAD = 4  # single windows may be mined so far ahead of the one that is handed on; a series of more, just one
-# In item occurrences. A larger series is mined alone, on all threads, to bound memory.
-_LARGEST_TO_OVERLAP = 2_000_000
+_AHEAD = 6  # single windows may be mined so far ahead of the one that is handed on; a series of more, just one
+_LONGEST_WAIT = 1  # seconds for which a report waits for others, if input never pauses
+# In item occurrences.
+_WORTH_SPLITTING = 250_000  # smaller single windows get a thread each
 _MOST_WAITING = 4_000_000
 _WEIGHT_OF_A_PART = 200
 
@@ -35,7 +35,7 @@ class _Part(NamedTuple):
     weight: int
 
 
-class Pipeline(Analysis, Miner):
+class Pipeline(Analysis):
     """Each lane has at most one series that is still growing. Nothing waits once it is drained."""
 
     def __init__(self, query: Query, threads: int, overlap: bool = False) -> None:
@@ -44,20 +44,30 @@ class Pipeline(Analysis, Miner):
         self._growing: dict[bytes, Task] = {}
         self._parts: deque[_Part] = deque()
         self._weight = self._in_background = 0
-        self._pool: Executor | None = None
+        self.background = Background(threads if overlap else 1)
 
     @property
     def is_busy(self) -> bool:
         return bool(self._parts)
 
     def submit(self, slides: Slides, first_number: int, wait: bool = False) -> Iterator[Burst]:
+        if not (self._parts or self.may_share(slides)) and slides.reports == 1 and self._is_for_now(slides, wait):
+            budget = Budget.of(self.query, slides.first.transactions, Workers(self.threads))
+            yield from (
+                self.miner_for(slides.lane).mine_alone(slides.first, False, budget).reports(0, slides, first_number)
+            )
+            return
         done = 0
         while done < slides.reports:
             done += self._enlist(slides.part(done, slides.reports), first_number + done, wait)
-            while self._parts and self._is_ripe(self._parts[0].task):
-                yield from self._hand_on()
+            yield from self._hand_on_the_ripe()
         if wait or not self.overlap:
             yield from self.drain()
+
+    def ready(self) -> Iterator[Burst]:
+        if self._parts and not (task := self._parts[0].task).is_complete and task.age > _LONGEST_WAIT:
+            self._complete(task)
+        return self._hand_on_the_ripe()
 
     def drain(self) -> Iterator[Burst]:
         for task in list(self._growing.values()):
@@ -71,14 +81,18 @@ class Pipeline(Analysis, Miner):
         self._parts.clear()
         self._growing.clear()
         self._weight = self._in_background = 0
-        if self._pool:
-            self._pool.shutdown(cancel_futures=True)
-            self._pool = None
+        self.background.close()
 
     def forget(self, lane: bytes) -> None:
         super().forget(lane)
         if task := self._growing.get(lane):
             self._complete(task)
+
+    @abstractmethod
+    def miner_for(self, lane: bytes) -> Miner: ...
+
+    def may_share(self, slides: Slides) -> bool:
+        return slides.is_sliding and self.query.algorithm == "search"
 
     def begin_series(self, slides: Slides) -> Series:
         return Series(self.query, slides.first)
@@ -89,25 +103,18 @@ class Pipeline(Analysis, Miner):
     def most_windows(self, series: Series) -> int:
         return self._pace.windows
 
-    def pool_for(self, occurrences: int) -> Executor | None:
-        """The thread that works in the background, if work of this size should go there."""
-        if self.threads == 1 or not (self.overlap and WORTH_A_THREAD <= occurrences <= _LARGEST_TO_OVERLAP):
-            return None
-        if not self._pool:
-            from concurrent.futures import ThreadPoolExecutor
-
-            keep_freed_memory()
-            self._pool = ThreadPoolExecutor(1)
-        return self._pool
+    def _is_for_now(self, slides: Slides, wait: bool) -> bool:
+        return wait or not self.background.pool_for(slides.first.transactions.occurrences)
 
     def _enlist(self, slides: Slides, first_number: int, wait: bool) -> int:
         """Put the first few of the slides into a series, and return how many."""
-        task = self._growing.get(slides.lane)
-        if task and not (self.may_share(slides) and task.series.room_for(slides)):
+        task, may_share = self._growing.get(slides.lane), self.may_share(slides)
+        if task and not (may_share and task.series.room_for(slides)):
             self._complete(task)
             task = None
         weight_before = task.series.weight if task else 0
-        task = self._growing[slides.lane] = task or Task(self.begin_series(slides), slides, self, self._pace)
+        task = task or Task(self.begin_series(slides), slides, self.miner_for(slides.lane), self._pace, may_share)
+        self._growing[slides.lane] = task
         series, window = task.series, task.series.size
         most = self.most_windows(series) if task.may_share else 1
         taken = slides.part(0, max(1, min(series.room_for(slides), most - window)))
@@ -124,9 +131,15 @@ class Pipeline(Analysis, Miner):
     def _complete(self, task: Task, at_once: bool = False) -> None:
         """Start on a series in the background, unless it is needed `at_once`."""
         del self._growing[task.lane]
-        pool = None if at_once else self.pool_for(task.series.weight)
-        task.complete(self.threads, pool)
+        weight = task.series.weight
+        is_small = task.series.size == 1 and weight < _WORTH_SPLITTING and self._in_background > 0
+        pool = None if at_once else self.background.pool_for(weight, side_by_side=is_small)
+        task.complete(1 if pool and is_small else self.threads, pool)
         self._in_background += _places_ahead(task) if pool else 0
+
+    def _hand_on_the_ripe(self) -> Iterator[Burst]:
+        while self._parts and self._is_ripe(self._parts[0].task):
+            yield from self._hand_on()
 
     def _is_ripe(self, task: Task) -> bool:
         is_the_only_one = not task.is_complete and len(self._growing) == 1 and self._parts[-1].task is task

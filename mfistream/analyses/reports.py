@@ -172,11 +172,15 @@ class Report(AnyReport):
         budget = Budget.of(self._query, self._transactions, Workers())
         return self.derive(RuleQuery(min_confidence, min_lift, consequent), budget, top)
 
-    def derive(self, wanted: RuleQuery, budget: Budget, top: int | None, by_lift: bool = True) -> RuleReport:
+    def derive(
+        self, wanted: RuleQuery, budget: Budget, top: int | None, by_lift: bool = True, subsets: Records | None = None
+    ) -> RuleReport:
         from mfistream.mining.rules import derive_rules
 
         itemsets = self._readable().as_records()
-        rules = derive_rules(itemsets, self._transactions, self._query, self.min_count, wanted, budget, top, by_lift)
+        rules = derive_rules(
+            itemsets, self._transactions, self._query, self.min_count, wanted, budget, top, by_lift, subsets
+        )
         return RuleReport(self.number, self.window, self.min_count, rules, None)
 
     def to_pandas(self) -> DataFrame:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -11,11 +12,14 @@ from mfistream.analyses.itemsets import OneReport, SharedItemsets, mine_itemsets
 from mfistream.analyses.pipeline import Pipeline
 from mfistream.analyses.reports import Report, RuleReport
 from mfistream.analyses.series import Series
-from mfistream.analyses.tasks import Findings
+from mfistream.analyses.tasks import Findings, Miner
 from mfistream.errors import TooManyResultsError
+from mfistream.kernels.windows.selecting import find_ids
 from mfistream.mining.limits import Budget
 from mfistream.mining.query import Query, RuleQuery
-from mfistream.mining.records import NOTHING
+from mfistream.mining.records import NOTHING, Records
+from mfistream.mining.rules import lacks_subsets, subsets_of
+from mfistream.mining.sliding import Counts, count_in_each
 from mfistream.mining.workers import Workers
 from mfistream.model.items import decode_item
 from mfistream.model.snapshot import Extent, Slides, Snapshot
@@ -26,7 +30,7 @@ if TYPE_CHECKING:
 _WORK_A_TOP_ITEMSET = 1000
 
 
-class Rules(Pipeline):
+class Rules(Pipeline, Miner):
     """Windows share the search for their itemsets, and each then derives its own rules."""
 
     columns = RuleReport.columns
@@ -40,33 +44,42 @@ class Rules(Pipeline):
     def may_share(self, slides: Slides) -> bool:
         return super().may_share(slides) and self.query.has_threshold
 
-    def mine_alone(self, series: Series, snapshot: Snapshot, may_share: bool, budget: Budget) -> Findings:
+    def miner_for(self, lane: bytes) -> Miner:
+        return self
+
+    def mine_alone(self, snapshot: Snapshot, may_share: bool, budget: Budget) -> Findings:
         query = self.query
         try:
             if may_share:
                 itemsets, load = mine_one_of_many(snapshot, self._of_itemsets, budget)
                 return OneReport(self.derive_apart(itemsets, snapshot, budget.workers), load)
             if query.top and not query.has_threshold:
-                return OneReport(
-                    self._sorted(_most_frequent_rules(snapshot, query, self._wanted, query.top, budget), budget)
-                )
-            return OneReport(self._derive(mine_itemsets(snapshot, self._of_itemsets, budget), budget))
+                report = _most_frequent_rules(snapshot, query, self._wanted, query.top, budget)
+            else:
+                report = mine_itemsets(snapshot, self._of_itemsets, budget).derive(self._wanted, budget, query.top)
+            return OneReport(self._sorted(report, budget))
         except TooManyResultsError as error:
             return OneReport(self._withheld(snapshot, error))
 
     def mine_together(self, series: Series, windows: range, budget: Budget) -> Findings | None:
-        itemsets = shared_itemsets(series, windows, self._of_itemsets, budget)
-        return itemsets and _SharedRules(itemsets, self, budget.workers)
+        itemsets, subsets = shared_itemsets(series, windows, self._of_itemsets, budget), None
+        if itemsets and lacks_subsets(self._of_itemsets):
+            span, union = itemsets.span, itemsets.counts.union
+            used, every = subsets_of(union.page, union.names, self.query, 1)
+            with suppress(TooManyResultsError):  # each window's own may be few enough
+                attempt = replace(budget, workers=budget.workers.beneath())
+                subsets = count_in_each(span, every, attempt, find_ids(span.transactions.names, used))
+        return itemsets and _SharedRules(itemsets, subsets, self, budget.workers)
 
-    def derive_apart(self, itemsets: Report, snapshot: Snapshot, workers: Workers) -> RuleReport:
+    def derive_apart(
+        self, itemsets: Report, snapshot: Snapshot, workers: Workers, subsets: Records | None = None
+    ) -> RuleReport:
         """With a budget of its own, as what the search took depends on how many windows shared it."""
+        budget = Budget.of(self.query, snapshot.transactions, workers.beneath(1))
         try:
-            return self._derive(itemsets, Budget.of(self.query, snapshot.transactions, workers.beneath(1)))
+            return self._sorted(itemsets.derive(self._wanted, budget, self.query.top, subsets=subsets), budget)
         except TooManyResultsError as error:
             return self._withheld(snapshot, error)
-
-    def _derive(self, itemsets: Report, budget: Budget) -> RuleReport:
-        return self._sorted(itemsets.derive(self._wanted, budget, self.query.top), budget)
 
     def _sorted(self, report: RuleReport, budget: Budget) -> RuleReport:
         if self.query.sort:
@@ -81,25 +94,24 @@ class Rules(Pipeline):
 class _SharedRules(Findings):
     """While one window's rules are handed on, the next one's are derived in the background."""
 
-    def __init__(self, itemsets: SharedItemsets, analysis: Rules, workers: Workers) -> None:
-        self._itemsets, self._analysis, self._workers = itemsets, analysis, workers
-        self.size, self.load = itemsets.size, itemsets.load
+    def __init__(self, itemsets: SharedItemsets, subsets: Counts | None, analysis: Rules, workers: Workers) -> None:
+        self._itemsets, self._subsets, self._analysis, self._workers = itemsets, subsets, analysis, workers
+        self.size, self.load = itemsets.size, itemsets.load + (subsets.load if subsets else 0)
         self._next: Future[RuleReport] | None = None
 
     def reports(self, window: int, slides: Slides, first_number: int) -> Iterator[Burst]:
-        for index in range(slides.reports):
-            report = self._next.result() if self._next else self._derive(window + index)
-            pool = self._analysis.pool_for(self._itemsets.span.window(0).occurrences)
-            self._next = (
-                pool.submit(self._derive, window + index + 1) if pool and window + index + 1 < self.size else None
-            )
+        pool = self._analysis.background.pool_for(slides.first.transactions.occurrences)
+        for index, following in enumerate(range(window + 1, window + 1 + slides.reports)):
+            report = self._next.result() if self._next else self._derive(following - 1)
+            self._next = pool.submit(self._derive, following) if pool and following < self.size else None
             report.number, report.window = first_number + index, slides.extent_at(index)
             yield [report]
 
     def _derive(self, window: int) -> RuleReport:
         rows = self._itemsets.span.window(window)
         snapshot = Snapshot(rows, 0, rows.size, Extent(1, rows.size, rows.size))  # its place is filled in later
-        return self._analysis.derive_apart(self._itemsets.report(window, snapshot, 1), snapshot, self._workers)
+        subsets = self._subsets.frequent_in(window).as_records() if self._subsets else None
+        return self._analysis.derive_apart(self._itemsets.report(window, snapshot, 1), snapshot, self._workers, subsets)
 
 
 def _most_frequent_rules(snapshot: Snapshot, query: Query, wanted: RuleQuery, top: int, budget: Budget) -> RuleReport:

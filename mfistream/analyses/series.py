@@ -16,6 +16,7 @@ from mfistream.model.span import Span
 
 # A longer series shares the reading of more windows, but more itemsets are frequent in it that are in none of them.
 _LONGEST = 3  # times its first window
+_LARGEST_TO_COPY = 1_000_000  # item occurrences in a window, if its series is to go on in another store
 _HIGHEST_COUNT = 2**31 - 1
 
 
@@ -105,7 +106,8 @@ def added_by(before: Snapshot, after: Snapshot) -> int | None:
     one, other = before.place, after.place
     if not (one and other and one.sequence is other.sequence):
         return None
-    if before.stored.ids is not after.stored.ids and is_memory_short():  # they would have to be copied side by side
+    is_moved = before.stored.ids is not after.stored.ids
+    if is_moved and (is_memory_short() or before.transactions.occurrences > _LARGEST_TO_COPY):
         return None
     entered = other.end - one.end
     left = before.extent.size + entered - after.extent.size

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
@@ -31,15 +32,12 @@ class Findings(ABC):
 
 
 class Miner(ABC):
-    """Mining may happen on any thread."""
+    """For one lane, or for any. Mining may happen on any thread."""
 
     query: Query
 
-    def may_share(self, slides: Slides) -> bool:
-        return slides.is_sliding and self.query.algorithm == "search"
-
     @abstractmethod
-    def mine_alone(self, series: Series, snapshot: Snapshot, may_share: bool, budget: Budget) -> Findings:
+    def mine_alone(self, snapshot: Snapshot, may_share: bool, budget: Budget) -> Findings:
         """This is where a report is withheld, so nothing is raised for its size."""
 
     @abstractmethod
@@ -50,16 +48,20 @@ class Miner(ABC):
 class Task:
     """It `is_complete` once no more windows can join its series, and only then can it be mined."""
 
-    def __init__(self, series: Series, opening: Slides, miner: Miner, pace: Pace) -> None:
-        self.series, self.lane = series, opening.lane
-        self.may_share = miner.may_share(opening)
+    def __init__(self, series: Series, opening: Slides, miner: Miner, pace: Pace, may_share: bool) -> None:
+        self.series, self.lane, self.may_share = series, opening.lane, may_share
         self.is_complete = self.is_in_background = False
         self._opening, self._miner, self._pace = opening.without_rows(), miner, pace
         self._workers = Workers(1)
         self._core: Core | None = None
         self._future: Future[Findings] | None = None
         self._findings: Findings | None = None
+        self._begun = time.monotonic()
         self._first = 0  # the window that the findings start with
+
+    @property
+    def age(self) -> float:
+        return time.monotonic() - self._begun
 
     @property
     def is_ready(self) -> bool:
@@ -101,7 +103,7 @@ class Task:
         if not (findings and budget):
             snapshot = self.series.snapshot(window, slides.first.extent)
             budget = Budget.of(self._miner.query, snapshot.transactions, self._workers.beneath())
-            findings = self._miner.mine_alone(self.series, snapshot, self.may_share, budget)
+            findings = self._miner.mine_alone(snapshot, self.may_share, budget)
         if self.may_share:
             self._pace.note_success(findings.size, findings.load, budget.share_spent)
         return findings

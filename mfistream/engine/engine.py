@@ -104,9 +104,10 @@ class Engine:
             yield from self._report(self.schedule.pass_over(batch))
 
     def tick(self, at_end: bool = False) -> Iterator[Burst]:
-        """Let time pass, where it follows the clock."""
+        """Let time pass, where it follows the clock, and give the reports that have come ready meanwhile."""
         if (moment := self.watermark.by_the_clock(at_end)) is not None:
             yield from self._report(self.schedule.tick(moment))
+        yield from self.analysis.ready()
 
     def pause(self) -> Iterator[Burst]:
         """No input is at hand: let time pass, and finish the reports under way."""

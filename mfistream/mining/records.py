@@ -57,7 +57,9 @@ class Records(NamedTuple):
         budget.spend(values=values)
         if values >= 2**31:
             raise MemoryError("a result of over 8 GB cannot be sorted")
-        page, starts = RecordSorter(self.pages, families, self.trailing, len(self.names)).sort(rows, values, budget.spend)
+        page, starts = RecordSorter(self.pages, families, self.trailing, len(self.names)).sort(
+            rows, values, budget.spend
+        )
         if by != "items":
             starts = falling(starts, shortness(page, starts))[0]
         return page, falling(starts, pick(page, starts))[0] if by == "count" else starts

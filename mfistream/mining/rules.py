@@ -6,7 +6,7 @@ from functools import partial
 
 from mfistream.kernels.analyses.rules import RuleMaker, lift_keys
 from mfistream.kernels.mining.ordering import Sorter, pick
-from mfistream.kernels.mining.records import copy_records, labels_used, relabel
+from mfistream.kernels.mining.records import copy_records, labels_used, record_starts, relabel
 from mfistream.kernels.windows.offsets import longest_span
 from mfistream.kernels.windows.selecting import find_ids, ids_counted, only_among
 from mfistream.kernels.windows.store import count_items
@@ -34,16 +34,18 @@ def derive_rules(
     budget: Budget,
     top: int | None = None,
     by_lift: bool = True,
+    subsets: Records | None = None,
 ) -> Records:
-    """The rules of `itemsets`, which `query` found at `min_count`: all, or the `top` by lift or by count."""
+    """The rules of `itemsets`, which `query` found at `min_count`: all, or the `top` by lift or by count.
+
+    If the query `lacks_subsets`, they are mined unless they are given.
+    """
     known, starts = _spelled_out(itemsets, budget)
     page, names, longest = known, itemsets.names, longest_span(starts) - 2
     if longest < 2:
         return Records([], [], 0, RULE_COUNTS)
-    if query.target != "all" or query.min_size > 1 or query.required_names or query.top:
-        used = [names[label] for label in ids_counted(labels_used(page, len(names)), 1)]
-        every = Query(min_count=min_count, max_size=longest - 1, max_itemsets=query.max_itemsets)
-        subsets = _itemsets_among(used, transactions, every, budget)
+    if lacks_subsets(query):
+        subsets = subsets or _itemsets_among(*subsets_of(page, names, query, min_count), transactions, budget)
         relabel(page, find_ids(Names.of(subsets.names), names))
         (known, starts), names = _spelled_out(subsets, budget), subsets.names
     budget.subject = "rules"
@@ -75,12 +77,23 @@ def derive_rules(
     return shortlist.winners
 
 
+def lacks_subsets(query: Query) -> bool:
+    return bool(query.target != "all" or query.min_size > 1 or query.required_names or query.top)
+
+
+def subsets_of(itemsets: memoryview, names: list[bytes], query: Query, min_count: int) -> tuple[list[bytes], Query]:
+    """The items to search among, and the query, that find all the subsets of these records."""
+    used = [names[label] for label in ids_counted(labels_used(itemsets, len(names)), 1)]
+    longest = max(2, longest_span(record_starts(itemsets, 0)) - 2)
+    return used, Query(min_count=min_count, max_size=longest - 1, sort="items", max_itemsets=query.max_itemsets)
+
+
 def _spelled_out(itemsets: Records, budget: Budget) -> tuple[memoryview, memoryview]:
     budget.spend(values=_INDEX_VALUES_AN_ITEMSET * itemsets.size)
     return itemsets.flat(budget)
 
 
-def _itemsets_among(names: list[bytes], transactions: Transactions, query: Query, budget: Budget) -> Records:
+def _itemsets_among(names: list[bytes], query: Query, transactions: Transactions, budget: Budget) -> Records:
     """What `query` finds if the window has no other items than these."""
     min_count, counts = query.threshold(transactions.size), count_items(transactions)
     among = only_among(counts, find_ids(transactions.names, names))

@@ -57,9 +57,12 @@ class Counts(NamedTuple):
     def load(self) -> float:
         return _load(self.sheet.used, len(self.union.page))
 
+    def frequent_in(self, window: int) -> Selection:
+        return Selection(self.union, *rows_reaching(self.sheet.window(window), self.union.histories, self.floor))
+
     def select(self, window: int, query: Query) -> tuple[Selection, int]:
         """A window's itemsets in the query's order, or with `top` by count, and the minimum count in force."""
-        rows, counts = rows_reaching(self.sheet.window(window), self.union.histories, self.floor)
+        _, rows, counts = self.frequent_in(window)
         if query.top or query.sort == "count":
             rows, counts = falling(rows, counts)
         selection = Selection(self.union, rows[: query.top], counts[: query.top])
@@ -95,7 +98,7 @@ def load_of_one(itemsets: int) -> float:
     return itemsets / 2 / _CELLS_WANTED
 
 
-def count_in_each(span: Span, query: Query, budget: Budget) -> Counts:
+def count_in_each(span: Span, query: Query, budget: Budget, among: memoryview | None = None) -> Counts:
     """The result ends before the first window that is too dense, or whose `top` reaches below the guessed floor."""
     floor, thresholds, searched = 0, span.thresholds, query
     if query.top:
@@ -107,7 +110,7 @@ def count_in_each(span: Span, query: Query, budget: Budget) -> Counts:
         if query.target != "maximal":  # where a rarer extension still counts against an itemset
             span = span._replace(thresholds=shifted(thresholds, 0, least=floor))
     sheet = CountSheet(span.size)
-    found = _search(with_required(span, query), searched, budget, sheet, floor)
+    found = _search(with_required(span, query), searched, budget, sheet, floor, among)
     union = Union.of(found, "size" if query.top or query.sort in ("count", "size") else "items", budget)
 
     long = histories_of_size(union.page, union.starts, _LONG.start) if _is_dense(found, query) else None

@@ -42,7 +42,7 @@ class MirrorByTime:
     def slide(
         self, stored: Transactions, timeline: Timeline, start: int, end: int, extent: Extent, seen: int
     ) -> Snapshot | None:
-        """None says that one came so late as to stand behind others that leave after it. This is then of no more use."""
+        """None says that one came so late as to stand behind others that leave after it, which spoils this mirror."""
         ranges, seconds = timeline.by_time(start, end, self._end, self._seen)
         del self._seconds[: first_outside(memoryview(self._seconds), 0, len(self._seconds), LONG_AGO, start)]
         self._seconds.frombytes(seconds.cast("B"))

@@ -11,7 +11,7 @@ import fim
 from mfistream import Query, Report, TransactionWindow, reports
 from scripts.benchmarks.datasets import parsed, public
 from scripts.benchmarks.measure import Row, agree, fastest
-from scripts.benchmarks.peers import one_hot, pyfim_counting, pyfim_listing
+from scripts.benchmarks.peers import one_hot, pyfim_counting, pyfim_itemsets, pyfim_listing
 
 _WINDOWS = [
     ("T5I4D1000K", 20_000, 20),
@@ -124,6 +124,9 @@ def scheduled() -> Iterator[Row]:
     ours, sizes = fastest(
         lambda: list(map(len, reports(transactions, TransactionWindow(20_000), Query(min_count=20), every=1000)))
     )
+    last = deque(reports(transactions, TransactionWindow(20_000), Query(min_count=20), every=1000), maxlen=1)[0]
+    expected = pyfim_itemsets(transactions[-20_000:], 20, "all")
+    agree(len({(frozenset(items), count) for items, count in last} ^ expected.items()), 0, work)
     seconds, counts = pyfim_counting(
         [(transactions[start : start + 20_000], 20) for start in range(0, 180_001, 20_000)]
     )

@@ -60,6 +60,38 @@ def long_tailed() -> Path:
     return written("zipf.dat", lines)
 
 
+def with_first_field(path: Path, name: str, field: Callable[[int, random.Random], object]) -> Path:
+    """`field` is given each line's number."""
+    chance = random.Random(name)
+    return written(
+        f"{path.stem}-{name}.dat",
+        lambda: (f"{field(number, chance)} {line}" for number, line in enumerate(path.open())),
+    )
+
+
+def mostly_equal(usual_columns: int, chance_of_usual: float) -> Path:
+    """40 columns, in which a value is rare unless it is the usual one. If not all have one, a row is of 12 kinds."""
+
+    def lines() -> Iterable[str]:
+        chance = random.Random(7)
+        kinds = [[chance.randrange(3) for _ in range(usual_columns)] for _ in range(1 if usual_columns == 40 else 12)]
+        for kind in chance.choices(kinds, [2**-place for place in range(len(kinds))], k=100_000):
+            values = (
+                kind[column]
+                if column < usual_columns and chance.random() < chance_of_usual
+                else chance.randrange(3, 5000)
+                for column in range(40)
+            )
+            yield " ".join(str(10_000 * column + value) for column, value in enumerate(values)) + "\n"
+
+    return written(f"columns-{usual_columns}.dat", lines)
+
+
+@lru_cache(1)
+def lines_of(path: Path) -> list[bytes]:
+    return path.read_bytes().splitlines()
+
+
 @lru_cache(2)
 def parsed(path: Path, count: int | None = None) -> list[list[int]]:
     """Transactions as the peer reads them fastest: lists of integers."""

@@ -34,6 +34,12 @@ def pyfim_counting(
     ]
 
 
+def pyfim_itemsets(transactions: Sequence[Sequence[Any]], least: int, target: str) -> dict[frozenset[Any], int]:
+    """An empty transaction is added, so that no itemset is in them all and left out."""
+    found = fim.fpgrowth([*transactions, []], target=_TARGETS[target], supp=-least)
+    return {frozenset(items): count for items, count in found}
+
+
 def pyfim_listing(transactions: Sequence[Sequence[Any]], least: int, target: str) -> tuple[float, int]:
     timed = [
         fastest(lambda miner=miner: miner(transactions, target=_TARGETS[target], supp=-least), 3) for miner in PYFIM

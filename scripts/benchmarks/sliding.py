@@ -6,38 +6,32 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from scripts.benchmarks import datasets
-from scripts.benchmarks.datasets import first_lines, generated, parsed, public
+from scripts.benchmarks.checking import check
+from scripts.benchmarks.datasets import first_lines, generated, mostly_equal, parsed, public
 from scripts.benchmarks.measure import Row, agree, mine, printed_reports, process
 from scripts.benchmarks.peers import pyfim_counting
 
-_SAMPLED_TRANSACTIONS = 200_000
 HEADLINE = "--window 20000 --min-count 20 --every 1000"
-
-
-def sampled(ends: range, size: int) -> range:
-    return ends[:: max(1, len(ends) // min(20, max(2, _SAMPLED_TRANSACTIONS // size)))]
+TARGETS = ("all", "closed", "maximal")
 
 
 def slide(
     name: str, path: Path, size: int, least: int, every: int, target: str = "all", goal: float = 2, extra: str = ""
 ) -> Row:
     work = f"{name}, window {size:,}, count {least:,}, every {every:,}" + (f", {target}" if target != "all" else "")
-    options = f"--window {size} --min-count {least} --every {every} --target {target}"
-    transactions = parsed(path)
-    printed = {int(header["last"]): rows.count(b"\n") for header, rows in printed_reports(path, options)}
-    ends = sampled(range(size, len(transactions) + 1, every), size)
-    seconds, counts = pyfim_counting([(transactions[end - size : end], least) for end in ends], target)
-    agree([printed[end] for end in ends], counts, work)
-    ours, alone = mine(path, f"{options} {extra}"), mine(path, f"{options} {extra} --threads 1", runs=1)
-    agree((ours.rows, alone.rows), (sum(printed.values()),) * 2, work)
     work += f", `{extra}`" if extra else ""
-    return Row(work, ours.seconds, "pyfim", seconds * len(printed), goal, alone.seconds, ours.megabytes)
+    options = f"--window {size} --min-count {least} --every {every} --target {target} {extra}"
+    checked = check(path, f"{options} --format fimi", work)
+    ours, alone = mine(path, options), mine(path, f"{options} --threads 1", runs=1)
+    agree((ours.rows, alone.rows), (checked.rows, checked.rows), work)
+    return Row(work, ours.seconds, "pyfim", checked.peer_seconds, goal, alone.seconds, ours.megabytes)
 
 
 def headline() -> Iterator[Row]:
     for name in ("T5I4D1000K", "T15I6D200K"):
-        for target in ("all", "closed", "maximal"):
-            yield slide(name, public(name), 20_000, 20, 1000, target, goal=10 if target == "all" else 4)
+        for target in TARGETS:
+            yield slide(name, public(name), 20_000, 20, 1000, target, goal=25 if target == "all" else 20)
+    yield slide("T5I4D1000K", public("T5I4D1000K"), 500_000, 500, 1000, goal=200)
 
 
 def floor() -> Iterator[Row]:
@@ -68,12 +62,30 @@ def shapes() -> Iterator[Row]:
     yield slide("T20.I5.N5000 seed 23", generated("T20.I5.D200K.N5000.L4000 --seed 23"), 50_000, 40, 10_000)
     yield slide("T25.I8.N100 seed 5", generated("T25.I8.D30K.N100.L50 --seed 5"), 10_000, 1000, 500)
     yield slide("Zipf words", datasets.long_tailed(), 100_000, 10, 20_000)
-    for target in ("all", "closed", "maximal"):
+    for target in TARGETS:
         yield slide("retail", public("retail"), 20_000, 20, 1000, target)
-    for target in ("all", "closed", "maximal"):
-        yield slide("chess", public("chess"), 2000, 1300, 3, target)
-    for target in ("all", "closed", "maximal"):
-        yield slide("mushroom", public("mushroom"), 4000, 600, 10, target)
+
+
+def dense() -> Iterator[Row]:
+    for name, path, size, least, every in (
+        ("chess", public("chess"), 2000, 1300, 3),
+        ("mushroom", public("mushroom"), 4000, 600, 10),
+        ("40 columns, 99% usual", mostly_equal(40, 0.99), 20_000, 19_300, 1000),
+        ("40 columns, 28 of them ids", mostly_equal(12, 1), 20_000, 200, 1000),
+    ):
+        for target in TARGETS:
+            yield slide(name, path, size, least, every, target, goal=5)
+
+
+def untuned() -> Iterator[Row]:
+    """Seeds and settings that were chosen after the tuning was done."""
+    short, long = generated("T8.I4.D600K.N2000 --seed 71"), generated("T18.I5.D150K.N1500.L3000 --seed 72")
+    for target in TARGETS:
+        yield slide("T8.I4.N2000 seed 71", short, 30_000, 24, 700, target)
+    yield slide("T8.I4.N2000 seed 71", short, 150_000, 90, 400)
+    yield slide("T8.I4.N2000 seed 71", short, 30_000, 24, 7, "closed", extra="--changes")
+    yield slide("T18.I5.N1500 seed 72", long, 12_000, 18, 300)
+    yield slide("T18.I5.N1500 seed 72", long, 12_000, 18, 50, "maximal", extra="--changes")
 
 
 def writers() -> Iterator[Row]:
@@ -83,27 +95,14 @@ def writers() -> Iterator[Row]:
 
 
 def changes() -> Iterator[Row]:
-    path, size = public("T5I4D1000K"), 20_000
-    transactions = parsed(path)
-    ends = range(size, len(transactions) + 1)
-    for target, goal in (("all", 2000), ("closed", 1000), ("maximal", None)):
-        work, options = (
-            f"T5I4D1000K, window 20,000, count 20, `--every 1 --changes`, {target}",
-            f"--window {size} --min-count 20 --every 1 --changes --target {target}",
-        )
-        seconds, counts = pyfim_counting([(transactions[end - size : end], 20) for end in sampled(ends, size)], target)
-        held, total, held_at = 0, 0, {}
-        for header, rows in printed_reports(path, options):
-            held, total = held + rows.count(b"+") - rows.count(b"-"), total + rows.count(b"\n")
-            held_at[int(header["last"])] = held
-        agree(
-            [next(held_at[last] for last in range(end, 0, -1) if last in held_at) for end in sampled(ends, size)],
-            counts,
-            work,
-        )
-        ours = mine(path, options)
-        agree(ours.rows, total, work)
-        yield Row(work, ours.seconds, "pyfim after each", seconds * len(ends), goal, megabytes=ours.megabytes)
+    for name, every, target, goal in (
+        ("T5I4D1000K", 1000, "all", 25),
+        ("T5I4D1000K", 1, "all", 10_000),
+        ("T5I4D1000K", 1, "closed", 6000),
+        ("T5I4D1000K", 1, "maximal", 6000),
+        ("T15I6D200K", 1, "closed", 3000),
+    ):
+        yield slide(name, public(name), 20_000, 20, every, target, goal, "--changes")
 
 
 def time_units() -> Iterator[Row]:

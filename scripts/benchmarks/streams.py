@@ -94,24 +94,6 @@ def readers() -> Iterator[Row]:
         )
 
 
-def time_windows() -> Iterator[Row]:
-    path = first_lines(public("T5I4D1000K"), 300_000)
-    by_count = mine(path, HEADLINE)
-    for per_second in (1, 1000):
-        timed = written(
-            f"timed-{per_second}.dat",
-            lambda rate=per_second: (
-                f"{1_600_000_000 + number // rate} {line}" for number, line in enumerate(path.open())
-            ),
-        )
-        work = f"A time window of 20,000 transactions, {per_second:,} a second"
-        ours = mine(
-            timed, f"--time-column 1 --window {20_000 // per_second}s --every {1000 // per_second}s --min-count 20"
-        )
-        agree(ours.rows, by_count.rows, work)
-        yield Row(work, ours.seconds, "our transaction window", by_count.seconds, 1 / 1.5, megabytes=ours.megabytes)
-
-
 def growth() -> Iterator[Row]:
     long = generated("T5.I4.D10M --seed 3")
     short = first_lines(long, 1_000_000)
