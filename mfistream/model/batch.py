@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from array import array
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple
@@ -82,6 +83,11 @@ class Batch(NamedTuple):
 
     def watermark_at(self, row: int) -> int:
         return LONG_AGO if self.watermarks is None else self.watermarks[row]
+
+    def rows_before(self, second: int, start: int) -> int:
+        """Up to which row, from `start` on, no record that gave no transaction has taken time to `second`."""
+        size = self.transactions.size
+        return size if self.watermarks is None else bisect_left(self.watermarks, second, start, size)
 
     def place_of(self, row: int) -> str:
         return f"{self.source}, line {self.lines[row]}" if self.lines else self.source

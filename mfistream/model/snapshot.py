@@ -97,7 +97,7 @@ class Slides(NamedTuple):
         if not index:
             return self.first.extent
         size, last = self.size_at(index), self.first.extent.last + index * self.step
-        return Extent(last - size + 1, last, size)
+        return Extent(last - size + 1, last, size, *self.first.extent[3:])
 
     def size_at(self, index: int) -> int:
         size = self.first.extent.size + index * self.step

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from array import array
 
+from mfistream.kernels.mining.ordering import Sorter
 from mfistream.kernels.windows.selecting import gather
 from mfistream.kernels.windows.store import concatenated
-from mfistream.kernels.windows.timeline import Timeline, first_outside
+from mfistream.kernels.windows.timeline import Timeline, first_outside, rearranged
 from mfistream.model.batch import LONG_AGO, Transactions
 from mfistream.model.snapshot import Extent, Place, Snapshot
 
@@ -43,7 +44,8 @@ class MirrorByTime:
         self, stored: Transactions, timeline: Timeline, start: int, end: int, extent: Extent, seen: int
     ) -> Snapshot | None:
         """None says that one came so late as to stand behind others that leave after it, which spoils this mirror."""
-        ranges, seconds = timeline.by_time(start, end, self._end, self._seen)
+        delays, ranges = timeline.arrivals(start, end, self._end, self._seen)
+        seconds, ranges = rearranged(start, delays, ranges, Sorter(delays).order())
         del self._seconds[: first_outside(memoryview(self._seconds), 0, len(self._seconds), LONG_AGO, start)]
         self._seconds.frombytes(seconds.cast("B"))
         self._end, self._seen = end, seen

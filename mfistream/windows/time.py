@@ -11,12 +11,12 @@ from datetime import datetime, timedelta
 from mfistream.checkpoint.sections import Section, integers
 from mfistream.kernels.inputs.collect import PENDING_ITEMS
 from mfistream.kernels.windows.selecting import gather, measure
-from mfistream.kernels.windows.timeline import Timeline
+from mfistream.kernels.windows.timeline import Timeline, first_outside
 from mfistream.model.batch import Batch
 from mfistream.model.duration import Duration, as_datetime
 from mfistream.model.items import Item
 from mfistream.model.rows import as_rows
-from mfistream.model.snapshot import Extent, Reach, Snapshot
+from mfistream.model.snapshot import Extent, Reach, Slides, Snapshot
 from mfistream.model.watermark import EARLIEST, NEVER, Time, Watermark
 from mfistream.windows.mirror import MirrorByTime
 from mfistream.windows.window import Segment, Window, WindowState
@@ -131,6 +131,16 @@ class TimeWindow(Window):
             stored = gather(stored, ranges)
             low, high = 0, stored.size
         return Snapshot(stored, low, high, self._extent_until(end, first, last, high - low))
+
+    def latest(self, step: int = 0) -> Slides:
+        """While the staged transactions stay within the present unit, the window only grows."""
+        snapshot, times = self.snapshot(), self._staged.times_or(0)
+        if not (step and self.staged and snapshot.stop == self._stop and snapshot.stored.ids is self._store.ids):
+            return Slides(snapshot)
+        start, end = self.unit.floor(self.watermark.now), self.unit.next_multiple(self.watermark.now)
+        stop = first_outside(times, self._admitted, self._staged.rows_before(end, self._admitted), start, end)
+        is_unbroken = snapshot.place and snapshot.extent.last == self._total
+        return Slides(snapshot, 1 + (stop - self._admitted) // step if is_unbroken else 1, step)
 
     def due_until(self, end: int) -> Snapshot:
         """The `snapshot` for the next report on a grid. Out of order, it comes from a copy that is kept in order."""

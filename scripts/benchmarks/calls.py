@@ -40,14 +40,19 @@ def one_window() -> Iterator[Row]:
 
 
 def _against_listing(work: str, transactions: list[list[int]], least: int, target: str) -> Iterator[Row]:
-    theirs, expected = pyfim_listing(transactions, least, target)
+    theirs = pyfim_listing(transactions, least, target)
     ours, report = fastest(lambda: mined(transactions, min_count=least, target=target), 9)
     alone = fastest(lambda: mined(transactions, min_count=least, target=target, threads=1))[0]
-    agree(len(report), expected, work)
+    _agree_with_pyfim(report, transactions, least, target, work)
     yield Row(work, ours, "pyfim", theirs, 3, alone)
     if target == "all":
         listed = fastest(lambda: list(mined(transactions, min_count=least)))[0]
         yield Row("... and every itemset made a Python tuple", listed, "pyfim", theirs)
+
+
+def _agree_with_pyfim(report: Report, transactions: list[list[int]], least: int, target: str, work: str) -> None:
+    expected = pyfim_itemsets(transactions, least, target)
+    agree(len({(frozenset(items), count) for items, count in report} ^ expected.items()), 0, f"{work}: differences")
 
 
 def other_libraries() -> Iterator[Row]:
@@ -125,8 +130,7 @@ def scheduled() -> Iterator[Row]:
         lambda: list(map(len, reports(transactions, TransactionWindow(20_000), Query(min_count=20), every=1000)))
     )
     last = deque(reports(transactions, TransactionWindow(20_000), Query(min_count=20), every=1000), maxlen=1)[0]
-    expected = pyfim_itemsets(transactions[-20_000:], 20, "all")
-    agree(len({(frozenset(items), count) for items, count in last} ^ expected.items()), 0, work)
+    _agree_with_pyfim(last, transactions[-20_000:], 20, "all", work)
     seconds, counts = pyfim_counting(
         [(transactions[start : start + 20_000], 20) for start in range(0, 180_001, 20_000)]
     )

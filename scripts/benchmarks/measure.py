@@ -108,7 +108,9 @@ def mine(path: object, options: str, runs: int = _MOST_RUNS) -> Outcome:
 
 def printed_reports(path: object, options: str) -> Iterator[tuple[dict[str, str], bytes]]:
     """Each report that the command prints as fimi: its header's fields and its rows."""
-    with subprocess.Popen([COMMAND, "mine", str(path), *options.split()], stdout=subprocess.PIPE) as running:
+    with subprocess.Popen(
+        [COMMAND, "mine", str(path), *options.split()], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+    ) as running:
         assert running.stdout
         pieces: list[bytes] = []
         while chunk := os.read(running.stdout.fileno(), 1 << 20):

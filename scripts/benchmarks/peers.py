@@ -40,11 +40,10 @@ def pyfim_itemsets(transactions: Sequence[Sequence[Any]], least: int, target: st
     return {frozenset(items): count for items, count in found}
 
 
-def pyfim_listing(transactions: Sequence[Sequence[Any]], least: int, target: str) -> tuple[float, int]:
-    timed = [
-        fastest(lambda miner=miner: miner(transactions, target=_TARGETS[target], supp=-least), 3) for miner in PYFIM
-    ]
-    return min(seconds for seconds, _ in timed), len(timed[0][1]) + _left_out(transactions, target)
+def pyfim_listing(transactions: Sequence[Sequence[Any]], least: int, target: str) -> float:
+    return min(
+        fastest(lambda miner=miner: miner(transactions, target=_TARGETS[target], supp=-least), 3)[0] for miner in PYFIM
+    )
 
 
 def one_hot(transactions: Sequence[Sequence[int]], least: int) -> Any:

@@ -30,6 +30,15 @@ def test_a_report_comes_without_waiting_for_more_input():
         assert counted(next_report(process)) == {("a",): 2}
 
 
+def test_no_change_waits_for_more_input():
+    with running("mine --format jsonl --window 4 --min-count 1 --every 1 --changes --partial") as process:
+        for item in range(12):
+            process.stdin.write(b"%d\n" % item)
+            report = next_report(process)
+            assert counted(report, "entered") == {(str(item),): 1}
+            assert counted(report, "left") == ({(str(item - 4),): 0} if item >= 4 else {})
+
+
 def test_sigusr1_reports_on_an_idle_pipe_and_reading_goes_on():
     with running(f"{MINE} --every 2") as process:
         process.stdin.write(b"a\nb\nc\n")

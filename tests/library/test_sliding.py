@@ -13,10 +13,11 @@ from hypothesis import given, strategies as st
 
 import mfistream
 from mfistream import Job, Query, RuleQuery, TimeWindow, TransactionWindow, generate, reports
-from mfistream.analyses import series
+from mfistream.analyses import pipeline, series
 from mfistream.analyses.pacing import Pace
 from mfistream.engine.hooks import Hooks
 from mfistream.engine.running import bursts_of
+from mfistream.inputs.files import sources
 from mfistream.mining import search, sheets, sliding
 from mfistream.outputs.catalogue import WRITERS, writer_for
 from mfistream.outputs.writer import Writer
@@ -42,6 +43,10 @@ def in_series_of(windows):
         patch.object(keyed, "_WORTH_MIRRORING", 3),
     ):
         yield sizes
+
+
+def in_chunks_of(size):
+    return patch.object(sources.Source.chunks, "__defaults__", (0, size))
 
 
 def slide(transactions, size, query, windows, **schedule):
@@ -214,6 +219,20 @@ def test_each_key_equals_brute_force_in_series_of_any_length(rows, window, every
         assert dict(itemsets) == oracle.itemsets(own[max(0, extent.first - 1) : extent.last], min_count=2)
 
 
+def test_reports_do_not_wait_for_ever_if_input_never_pauses():
+    write([["a", "b"]] * 400)
+
+    def totals_at_reports(longest_wait):
+        watcher = Hooks()
+        watcher.start = lambda engine, _: setattr(watcher, "window", engine.window)
+        job = Job.of("data", window=200, every=10, min_count=2)
+        with in_chunks_of(40), patch.object(pipeline, "_LONGEST_WAIT", longest_wait):
+            return [watcher.window.total - report.window.last for report in mfistream.run(job, watcher)]
+
+    assert max(totals_at_reports(0)) == 0
+    assert max(totals_at_reports(1000)) == 190
+
+
 def test_a_series_goes_on_when_the_window_moves_to_a_new_store():
     write([[number % 7, number % 11 + 10, f"id{number}"] for number in range(3000)])
     options = {"window": 300, "every": 50, "min_count": 4, "target": "closed"}
@@ -221,7 +240,7 @@ def test_a_series_goes_on_when_the_window_moves_to_a_new_store():
         alone = from_file(**options)
     with (
         in_series_of(100) as sizes,
-        patch.object(mfistream.inputs.files.sources.Source.chunks, "__defaults__", (0, 500)),
+        in_chunks_of(500),
     ):
         assert from_file(**options) == alone
     assert sizes == [len(alone)]

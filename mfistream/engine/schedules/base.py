@@ -66,5 +66,14 @@ class Schedule:
         """When the next report comes, in words."""
         return "at the end of input"
 
+    def _run_of(self, step: int) -> Iterator[Slides]:
+        """The report that is due, and as many more as the window can foresee. It then stands at the last."""
+        window = self.window
+        slides = window.latest(step)
+        last = window.total + (slides.reports - 1) * step
+        yield slides
+        if last > window.total:
+            window.admit(last - window.total)
+
     def _now(self) -> Slides:
         return Slides(self.window.snapshot())

@@ -29,11 +29,7 @@ class EveryCount(Schedule):
         window = self.window
         while (wait := self.patience()[0]) <= window.staged:
             window.admit(wait)
-            slides = window.latest(self._every)
-            last = window.total + (slides.reports - 1) * self._every
-            yield slides
-            if last > window.total:
-                window.admit(last - window.total)
+            yield from self._run_of(self._every)
         yield from super().advance(batch)
 
     def patience(self) -> tuple[int, int]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from bisect import bisect_left
 from collections.abc import Callable, Iterator
 
 from mfistream.engine.schedules.base import Schedule, ScheduleState
@@ -30,18 +29,19 @@ class EveryCountInTime(Schedule):
         self._origin: int | None = None  # the first transaction's time
 
     def advance(self, batch: Batch) -> Iterator[Slides]:
-        window, place = self.window, 0
+        window = self.window
         origin = self._origin = batch.first_time if self._origin is None else self._origin
         full = window.length.after(window.unit.floor(origin))
         self._disorder.reported(NEVER, window.length.before(origin))
         while window.staged:
             wait, staged = self.patience()[0], window.staged
-            place = self._disorder.admit(batch, place, place + min(staged, wait), NEVER, None)
+            place = batch.transactions.size - staged
+            self._disorder.admit(batch, place, place + min(staged, wait), NEVER, None)
             if wait <= staged and window.now is not None:
                 end = window.unit.next_multiple(window.now)
                 if self._partial or end >= full:
                     self._disorder.reported(window.length.before(end), window.unit.floor(window.now))
-                    yield window.latest()
+                    yield from self._run_of(self._every)
 
     def checkpoint(self) -> ScheduleState:
         return {"origin": self._origin, **self._disorder.checkpoint()}
@@ -74,7 +74,7 @@ class _EveryDuration(Schedule, ABC):
             self._start(batch.first_time)
         while True:
             until = self._due + self._lateness
-            stop = len(times) if batch.watermarks is None else bisect_left(batch.watermarks, until, place, len(times))
+            stop = batch.rows_before(until, place)
             if (place := self._admit(batch, place, stop, until)) == len(times):
                 return
             yield from self._due_by(max(times[place], batch.watermark_at(place)) - self._lateness)

@@ -6,7 +6,6 @@ from cython import Py_ssize_t as Index, int as Int, longlong as Long, ulonglong 
 from cython import cclass, cfunc, declare, exceptval, final
 
 from mfistream.kernels.buffers import grown, zeros
-from mfistream.kernels.mining.ordering import Sorter
 
 
 @final
@@ -111,39 +110,21 @@ class Timeline:
             return result[:0], 0, 0
         return (result[:used], self.numbers[first], self.numbers[last] + self.starts[last + 1] - self.starts[last] - 1)
 
-    def by_time(self, low: Long, high: Long, since: Long, seen: Long) -> tuple[memoryview, memoryview]:
-        """The ranges from second `low` up to `high` in order of time, and the second of each of their transactions.
+    def arrivals(self, low: Long, high: Long, since: Long, seen: Long) -> tuple[memoryview, memoryview]:
+        """How many seconds after `low` each run is that lies before `high`, and its (start, stop) range.
 
-        Before second `since`, only those are taken that are numbered above `seen`.
+        Before second `since`, only the transactions count that are numbered above `seen`.
         """
-        taken: Int[::1] = zeros("i", self.size - self.head + 1)
-        keys = zeros("Q", len(taken))
-        seconds_on: Word[::1] = keys
+        result = zeros("Q", self.size - self.head + 1), zeros("q", 2 * (self.size - self.head + 1))
+        delays: Word[::1] = result[0]
+        ranges: Long[::1] = result[1]
         runs: Index = 0
-        rows: Index = 0
         for run in range(self.head, self.size):
-            length: Long = self.starts[run + 1] - self.first_wanted(run, since, seen)
-            if low <= self.seconds[run] < high and length > 0:
-                taken[runs], seconds_on[runs] = run, self.seconds[run] - low
-                runs += 1
-                rows += length
-        order: Int[::1] = Sorter(keys[:runs]).order()
-        result = zeros("q", 2 * runs), zeros("q", rows)
-        ranges: Long[::1] = result[0]
-        seconds: Long[::1] = result[1]
-        rows = 0
-        for place in range(runs):
-            run = taken[order[place]]
-            ranges[2 * place], ranges[2 * place + 1] = self.first_wanted(run, since, seen), self.starts[run + 1]
-            for _ in range(ranges[2 * place], ranges[2 * place + 1]):
-                seconds[rows] = self.seconds[run]
-                rows += 1
-        return result
-
-    @cfunc
-    @exceptval(check=False)
-    def first_wanted(self, run: Index, since: Long, seen: Long) -> Long:
-        return self.starts[run] + (max(0, seen + 1 - self.numbers[run]) if self.seconds[run] < since else 0)
+            second = self.seconds[run]
+            start: Long = self.starts[run] + (max(0, seen + 1 - self.numbers[run]) if second < since else 0)
+            delays[runs], ranges[2 * runs], ranges[2 * runs + 1] = max(0, second - low), start, self.starts[run + 1]
+            runs += low <= second < high and start < self.starts[run + 1]
+        return result[0][:runs], result[1][: 2 * runs]
 
     @cfunc
     @exceptval(check=False)
@@ -179,6 +160,24 @@ class Timeline:
             self.newest = max(self.newest, second)
         self.starts[self.size] += count
         return 0
+
+
+def rearranged(low: Long, delays: Word[::1], ranges: Long[::1], order: Int[::1]) -> tuple[memoryview, memoryview]:
+    """The `arrivals` in this `order`: the second of each of their transactions, and their ranges."""
+    rows: Index = 0
+    for run in range(len(order)):
+        rows += ranges[2 * run + 1] - ranges[2 * run]
+    result = zeros("q", rows), zeros("q", len(ranges))
+    row_seconds: Long[::1] = result[0]
+    new_ranges: Long[::1] = result[1]
+    rows = 0
+    for place in range(len(order)):
+        run = order[place]
+        new_ranges[2 * place], new_ranges[2 * place + 1] = ranges[2 * run], ranges[2 * run + 1]
+        for _ in range(ranges[2 * run], ranges[2 * run + 1]):
+            row_seconds[rows] = low + delays[run]
+            rows += 1
+    return result
 
 
 def first_outside(values: Long[::1], start: Index, stop: Index, low: Long, high: Long) -> int:
