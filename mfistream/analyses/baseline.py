@@ -12,12 +12,12 @@ from mfistream.analyses.series import Series
 from mfistream.analyses.tasks import Findings, Miner
 from mfistream.errors import TooManyResultsError
 from mfistream.kernels.mining.picking import growth
+from mfistream.mining.changing import SpanChanges, changes_between
 from mfistream.mining.difference import difference
 from mfistream.mining.itemsets import find_within
 from mfistream.mining.limits import Budget
 from mfistream.mining.query import Query
 from mfistream.mining.records import NOTHING, Records
-from mfistream.mining.sliding import SpanChanges, changes_between
 from mfistream.mining.workers import Workers
 from mfistream.model.snapshot import Slides, Snapshot
 

@@ -7,7 +7,7 @@ from typing import overload
 
 from mfistream.analyses.reports import AnyReport, ChangeReport
 from mfistream.kernels.windows.offsets import filled_rows
-from mfistream.mining.sliding import SpanChanges
+from mfistream.mining.changing import SpanChanges
 from mfistream.model.snapshot import Slides
 
 

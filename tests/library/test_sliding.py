@@ -18,7 +18,7 @@ from mfistream.analyses.pacing import Pace
 from mfistream.engine.hooks import Hooks
 from mfistream.engine.running import bursts_of
 from mfistream.inputs.files import sources
-from mfistream.mining import search, sheets, sliding
+from mfistream.mining import changing, limits, search, sheets, sliding
 from mfistream.outputs.catalogue import WRITERS, writer_for
 from mfistream.outputs.writer import Writer
 from mfistream.windows import keyed
@@ -31,7 +31,7 @@ def in_series_of(windows):
     """Gives the number of windows in each span that is searched."""
     sizes = []
 
-    def counting(span, *others, real=sliding._search, **options):
+    def counting(span, *others, real=sliding.search_span, **options):
         sizes.append(span.size)
         return real(span, *others, **options)
 
@@ -39,7 +39,8 @@ def in_series_of(windows):
         patch.object(Pace, "windows", property(lambda _: windows, lambda *_: None), create=True),
         patch.object(series, "_LONGEST", 1000),
         patch.object(search, "WORTH_A_THREAD", 0),
-        patch.object(sliding, "_search", counting),
+        patch.object(sliding, "search_span", counting),
+        patch.object(changing, "search_span", counting),
         patch.object(keyed, "_WORTH_MIRRORING", 3),
     ):
         yield sizes
@@ -267,6 +268,18 @@ def test_a_union_past_the_limit_withholds_only_the_windows_that_are(changes):
 
     assert given_in(64) == given_in(1)
     assert [last for last, rows in given_in(64) if rows is None] == list(range(38, 47))
+
+
+@pytest.mark.parametrize("bound", ["_MOST_LONG_ITEMSETS", "SPAN_VALUES"])
+def test_windows_too_dense_or_too_large_to_sort_keep_one_order_too(bound):
+    transactions = [list("abcdefghi"[: 9 if 20 <= row < 24 else 3 + row % 2]) for row in range(50)]
+    with (
+        patch.object(sliding, bound, 5 if "LONG" in bound else 1000),
+        patch.object(limits, "SPAN_VALUES", sliding.SPAN_VALUES),
+    ):
+        alone = slide(transactions, 8, {"min_count": 2}, 1, every=1)
+        assert slide(transactions, 8, {"min_count": 2}, 30, every=1) == alone
+    assert {len(rows) for *_, rows in alone if rows != sorted(rows)} == {511}
 
 
 def test_a_sheet_that_is_too_small_shortens_the_series():
