@@ -67,6 +67,7 @@ class _WholeWindow(Findings):
 
     def __init__(self, baseline: Baseline, itemsets: Records | TooManyResultsError, min_count: int) -> None:
         self._baseline, self._itemsets, self._min_count = baseline, itemsets, min_count
+        self.itemsets = itemsets.size if isinstance(itemsets, Records) else 0
 
     def reports(self, window: int, slides: Slides, first_number: int) -> Iterator[Burst]:
         baseline, itemsets, snapshot = self._baseline, self._itemsets, slides.first
@@ -85,7 +86,7 @@ class _Steps(Findings):
 
     def __init__(self, baseline: Baseline, found: SpanChanges) -> None:
         self._baseline, self._found = baseline, found
-        self.size, self.load = found.size, found.load
+        self.size, self.load, self.itemsets = found.size, found.load, found.changes.union.size
 
     def reports(self, window: int, slides: Slides, first_number: int) -> Iterator[Burst]:
         baseline = self._baseline

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from mfistream.analyses.background import Background
 from mfistream.analyses.baseline import Baseline
 from mfistream.analyses.pipeline import Pipeline
 from mfistream.analyses.reports import ChangeReport
 from mfistream.analyses.series import Series, added_by
 from mfistream.analyses.tasks import Miner, Task
 from mfistream.errors import SettingError
+from mfistream.kernels.buffers import is_memory_short
 from mfistream.mining.query import Query
 from mfistream.mining.records import NOTHING, Records
 from mfistream.model.snapshot import Slides, Snapshot
@@ -24,6 +26,8 @@ class Changes(Pipeline):
         if query.sort not in (None, "items"):
             raise SettingError("changes are always in item order: drop `sort`")
         super().__init__(query, threads, overlap)
+        if is_memory_short():  # a baseline and the window that it is compared with are as much as there is room for
+            self.background = Background(1)
         self._lanes: dict[bytes, Baseline] = {}
         self._leads: dict[bytes, Snapshot] = {}  # the window that came due last in each lane
 

@@ -40,7 +40,7 @@ class Itemsets(Pipeline, Miner):
 
 class OneReport(Findings):
     def __init__(self, report: AnyReport, load: float = 1) -> None:
-        self._report, self.load = report, load
+        self._report, self.load, self.itemsets = report, load, report.records.size
 
     def reports(self, window: int, slides: Slides, first_number: int) -> Iterator[Burst]:
         self._report.number = first_number
@@ -50,7 +50,7 @@ class OneReport(Findings):
 class SharedItemsets(Findings):
     def __init__(self, span: Span, counts: Counts, query: Query) -> None:
         self.span, self.counts, self._query = span, counts, query
-        self.size, self.load = counts.size, counts.load
+        self.size, self.load, self.itemsets = counts.size, counts.load, counts.union.size
 
     def reports(self, window: int, slides: Slides, first_number: int) -> Iterator[Burst]:
         for index in range(slides.reports):

@@ -12,6 +12,7 @@ from mfistream.analyses.background import Background
 from mfistream.analyses.pacing import Pace
 from mfistream.analyses.series import Series
 from mfistream.analyses.tasks import Miner, Task
+from mfistream.kernels.buffers import within_bound
 from mfistream.mining.limits import Budget
 from mfistream.mining.query import Query
 from mfistream.mining.workers import Workers, give_up_if_overdue
@@ -19,10 +20,12 @@ from mfistream.model.snapshot import Slides
 
 _AHEAD = 6  # single windows may be mined so far ahead of the one that is handed on; a series of more, just one
 _LONGEST_WAIT = 1  # seconds for which a report waits for others, if input never pauses
-# In item occurrences.
+# In item occurrences, of four bytes.
 _WORTH_SPLITTING = 250_000  # smaller single windows get a thread each
-_MOST_WAITING = 4_000_000
-_WEIGHT_OF_A_PART = 200
+_MOST_WAITING = 10_000_000
+_WEIGHT_OF_A_SERIES = 20_000
+_WEIGHT_OF_AN_ITEMSET = 25
+_WEIGHT_OF_A_PART = 500
 
 
 class _Part(NamedTuple):
@@ -32,7 +35,6 @@ class _Part(NamedTuple):
     window: int
     slides: Slides
     first_number: int
-    weight: int
 
 
 class Pipeline(Analysis):
@@ -44,6 +46,7 @@ class Pipeline(Analysis):
         self._growing: dict[bytes, Task] = {}
         self._parts: deque[_Part] = deque()
         self._weight = self._in_background = 0
+        self._most_waiting = within_bound(_MOST_WAITING, one_for_every=50)
         self.background = Background(threads if overlap else 1)
 
     @property
@@ -121,8 +124,11 @@ class Pipeline(Analysis):
         series.extend(taken)
         self.note_enlisted(task)
         weight = series.weight - weight_before + _WEIGHT_OF_A_PART
-        self._parts.append(_Part(task, window, taken.without_rows(), first_number, weight))
+        if not window:  # its findings will be held from its first part to its last
+            weight += _WEIGHT_OF_A_SERIES + _WEIGHT_OF_AN_ITEMSET * self._pace.itemsets
+        task.weight += weight
         self._weight += weight
+        self._parts.append(_Part(task, window, taken.without_rows(), first_number))
         self._pace.sharers = len(self._growing)
         if series.size >= most or wait or taken.reports < slides.reports:
             self._complete(task, at_once=wait or (task.may_share and not self._pace.is_known))
@@ -143,19 +149,19 @@ class Pipeline(Analysis):
 
     def _is_ripe(self, task: Task) -> bool:
         is_the_only_one = not task.is_complete and len(self._growing) == 1 and self._parts[-1].task is task
-        is_crowded = self._in_background > _AHEAD or (self._weight > _MOST_WAITING and not is_the_only_one)
+        is_crowded = self._in_background > _AHEAD or (self._weight > self._most_waiting and not is_the_only_one)
         return task.is_ready or is_crowded
 
     def _hand_on(self) -> Iterator[Burst]:
         give_up_if_overdue()
-        task, window, slides, first_number, weight = self._parts[0]
+        task, window, slides, first_number = self._parts[0]
         if not task.is_complete:
             self._complete(task, at_once=True)
         yield from task.reports(window, slides, first_number)
         self._parts.popleft()
-        self._weight -= weight
-        if task.is_in_background and window + slides.reports == task.series.size:
-            self._in_background -= _places_ahead(task)
+        if window + slides.reports == task.series.size:
+            self._weight -= task.weight
+            self._in_background -= _places_ahead(task) if task.is_in_background else 0
 
 
 def _places_ahead(task: Task) -> int:

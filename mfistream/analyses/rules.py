@@ -97,6 +97,7 @@ class _SharedRules(Findings):
     def __init__(self, itemsets: SharedItemsets, subsets: Counts | None, analysis: Rules, workers: Workers) -> None:
         self._itemsets, self._subsets, self._analysis, self._workers = itemsets, subsets, analysis, workers
         self.size, self.load = itemsets.size, itemsets.load + (subsets.load if subsets else 0)
+        self.itemsets = itemsets.itemsets + (subsets.union.size if subsets else 0)
         self._next: Future[RuleReport] | None = None
 
     def reports(self, window: int, slides: Slides, first_number: int) -> Iterator[Burst]:

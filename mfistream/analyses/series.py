@@ -74,6 +74,10 @@ class Series:
         at = window + self.has_lead
         return Snapshot(self.transactions, self._starts[at], self._stops[at], extent)
 
+    def occurrences_in(self, window: int) -> int:
+        at = window + self.has_lead
+        return self.transactions.between(self._starts[at], self._stops[at]).occurrences
+
     def span(self, first: int, stop: int) -> Span:
         chosen = slice(first + self.has_lead, stop + self.has_lead)
         starts, stops, thresholds = (memoryview(row)[chosen] for row in (self._starts, self._stops, self._thresholds))

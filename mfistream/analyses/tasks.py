@@ -19,12 +19,15 @@ from mfistream.model.snapshot import Slides, Snapshot
 if TYPE_CHECKING:
     from concurrent.futures import Executor, Future
 
+_LOAD_IF_CUT_SHORT = 0.5  # so that the next span is at most twice what was of use in this one
+
 
 class Findings(ABC):
     """What was found for `size` windows in a row, at a `load` of 1 if that takes as much memory as is wanted."""
 
     size = 1
     load = 0.0
+    itemsets = 0
 
     @abstractmethod
     def reports(self, window: int, slides: Slides, first_number: int) -> Iterator[Burst]:
@@ -57,6 +60,7 @@ class Task:
         self._future: Future[Findings] | None = None
         self._findings: Findings | None = None
         self._begun = time.monotonic()
+        self.weight = 0  # what it counts for among all that wait
         self._first = 0  # the window that the findings start with
 
     @property
@@ -92,29 +96,38 @@ class Task:
             yield from self._findings.reports(window - self._first, mined, first_number)
             if covered == slides.reports:
                 return
-            window, slides, first_number = (
-                window + covered,
-                slides.part(covered, slides.reports),
-                first_number + covered,
-            )
+            slides = slides.part(covered, slides.reports)
+            window, first_number = window + covered, first_number + covered
 
     def _mine(self, window: int, slides: Slides) -> Findings:
-        findings, budget = self._mine_together(window) if self.may_share else (None, None)
-        if not (findings and budget):
-            snapshot = self.series.snapshot(window, slides.first.extent)
-            budget = Budget.of(self._miner.query, snapshot.transactions, self._workers.beneath())
-            findings = self._miner.mine_alone(snapshot, self.may_share, budget)
+        if self.may_share and (findings := self._mine_together(window)):
+            return findings
+        snapshot = self.series.snapshot(window, slides.first.extent)
+        budget = Budget.of(self._miner.query, snapshot.transactions, self._workers.beneath())
+        findings = self._miner.mine_alone(snapshot, self.may_share, budget)
         if self.may_share:
-            self._pace.note_success(findings.size, findings.load, budget.share_spent)
+            self._pace.note_alone(budget.spent, snapshot.transactions.occurrences)
+            self._note(findings, findings.load, budget.share_spent)
         return findings
 
-    def _mine_together(self, window: int) -> tuple[Findings | None, Budget | None]:
+    def _mine_together(self, window: int) -> Findings | None:
         size = self._pace.part_of(self.series.size - window)
         while size:
             budget = Budget.of_span(self._miner.query, self.series.transactions, self._workers.beneath())
+            allowed = budget.work
+            budget.work = min(allowed, self._pace.work_worth(size, self.series.occurrences_in(window + size - 1)))
             try:
-                return self._miner.mine_together(self.series, range(window, window + size), budget), budget
+                findings = self._miner.mine_together(self.series, range(window, window + size), budget)
             except (TooManyResultsError, MemoryError):
                 self._pace.note_failure(size)
                 size = min(size - 1, self._pace.windows)
-        return None, None
+                continue
+            if findings:
+                load = findings.load if findings.size == size else max(findings.load, _LOAD_IF_CUT_SHORT)
+                self._note(findings, load, budget.spent / allowed)
+            return findings
+        return None
+
+    def _note(self, findings: Findings, load: float, share_of_work: float) -> None:
+        self._pace.note_success(findings.size, load, share_of_work)
+        self._pace.itemsets = findings.itemsets

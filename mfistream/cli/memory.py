@@ -39,7 +39,7 @@ class MemoryBound:
         if bound < self._at_start + 2 * _WORKING_BYTES:
             least = (self._at_start + 2 * _WORKING_BYTES) // 10**6 + 2
             raise SettingError(f"`max_memory` must leave room for the program itself: give at least {least}M")
-        spare_memory()
+        spare_memory(bound)
         threading.stack_size(_STACK_BYTES)
         self._data_limit = data + bound - self._at_start - _STACK_BYTES
         hard = resource.getrlimit(resource.RLIMIT_DATA)[1]

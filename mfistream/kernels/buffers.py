@@ -11,9 +11,9 @@ _ITEM_BYTES = {"B": 1, "i": 4, "q": 8, "Q": 8}
 _CACHE_LINE = 64
 _WORTH_ALIGNING = 2048
 _ONE_OF = {kind: array(kind, [0]) for kind in _ITEM_BYTES}
-_SPARING_BYTES = 1 << 17
 _SMALL_PAGES_BYTES = 1 << 16  # so that a large buffer which is hardly used does not cost the clearing of a huge page
 _large_bytes = 4 << 20
+_bound: int | None = None
 
 
 def zeros(kind: Literal["B", "i", "q", "Q"], count: int) -> memoryview:
@@ -51,11 +51,16 @@ def keep_freed_memory() -> None:
     bytes(2 * _large_bytes)
 
 
-def spare_memory() -> None:
+def spare_memory(bound: int) -> None:
     """From now on give back all but the smallest buffers when they are freed: slower, but the heap has no holes."""
-    global _large_bytes
-    _large_bytes = _SPARING_BYTES
+    global _large_bytes, _bound
+    _large_bytes, _bound = 1 << 17, bound
 
 
 def is_memory_short() -> bool:
-    return _large_bytes == _SPARING_BYTES
+    return _bound is not None
+
+
+def within_bound(values: int, one_for_every: int) -> int:
+    """So many values or, under a bound on memory, at most one for every so many of its bytes."""
+    return min(values, _bound // one_for_every) if _bound else values

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 from mfistream.errors import TooManyResultsError
+from mfistream.kernels.buffers import within_bound
 from mfistream.mining.query import Query
 from mfistream.mining.workers import Workers
 from mfistream.model.batch import Transactions
@@ -22,7 +23,12 @@ _WORK_AN_ITEMSET = 250
 _BASE_VALUES = 8_000_000
 _VALUES_AN_OCCURRENCE = 4
 _VALUES_AN_ITEMSET = 10
-SPAN_VALUES = 16_000_000
+_SPAN_VALUES = 16_000_000
+
+
+def span_values() -> int:
+    """The most that a span's itemsets may take. Sorted and spelled, for two spans at once, a value is some 50 bytes."""
+    return within_bound(_SPAN_VALUES, one_for_every=350)
 
 
 class TooCostlyError(TooManyResultsError):
@@ -48,7 +54,7 @@ class Budget:
     values: float
     subject: str = "itemsets"
     _lock: threading.Lock = field(default_factory=threading.Lock)
-    _spent: float = 0
+    spent: float = 0
 
     @classmethod
     def of(cls, query: Query, transactions: Transactions, workers: Workers) -> Budget:
@@ -60,7 +66,9 @@ class Budget:
     def of_span(cls, query: Query, transactions: Transactions, workers: Workers) -> Budget:
         """Less than any of its windows would have, so that a span never gives a report that would be withheld alone."""
         work = cls.of(query, transactions, workers).work / 2
-        return cls(workers, query.max_itemsets, work, min(SPAN_VALUES, _BASE_VALUES + _VALUES_AN_ITEMSET * query.limit))
+        return cls(
+            workers, query.max_itemsets, work, min(span_values(), _BASE_VALUES + _VALUES_AN_ITEMSET * query.limit)
+        )
 
     @classmethod
     def unlimited(cls) -> Budget:
@@ -68,14 +76,14 @@ class Budget:
 
     @property
     def share_spent(self) -> float:
-        return self._spent / (self._spent + self.work) if self.work > 0 else 1
+        return self.spent / (self.spent + self.work) if self.work > 0 else 1
 
     def spend(self, work: float = 0, values: float = 0) -> None:
         """Long loops call this now and then, which also lets signals act."""
         self.workers.poll()
         with self._lock:
             self.work -= work
-            self._spent += work
+            self.spent += work
             self.values -= values
         self.require_room(0)
         if self.work < 0:

@@ -6,11 +6,10 @@ import threading
 from array import array
 
 from mfistream.errors import TooManyResultsError
-from mfistream.kernels.buffers import is_memory_short, zeros
+from mfistream.kernels.buffers import within_bound, zeros
 from mfistream.kernels.mining.histories import PLACES_A_BLOCK, ChangeWriter, CountWriter, HistoryWriter, counts_in
 
 _MOST_CELLS = 16_000_000
-_MOST_CELLS_IF_SHORT = 1_000_000  # a bound on memory counts what is reserved, not just what is used
 
 
 class Sheet:
@@ -24,7 +23,7 @@ class Sheet:
 
 class _Cells(Sheet):
     def __init__(self) -> None:
-        self.cells = zeros("i", _MOST_CELLS_IF_SHORT if is_memory_short() else _MOST_CELLS)
+        self.cells = zeros("i", within_bound(_MOST_CELLS, one_for_every=150))
         self.used = 0
         self._lock = threading.RLock()
 

@@ -19,7 +19,7 @@ from mfistream.kernels.windows.offsets import lowest, shifted
 from mfistream.kernels.windows.selecting import only_among
 from mfistream.kernels.windows.store import count_items
 from mfistream.mining.itemsets import find_within
-from mfistream.mining.limits import SPAN_VALUES, Budget, TooCostlyError
+from mfistream.mining.limits import Budget, TooCostlyError, span_values
 from mfistream.mining.preparing import prepare, with_required
 from mfistream.mining.query import Query
 from mfistream.mining.records import ANY_SIZE, Records
@@ -64,14 +64,14 @@ class Counts(NamedTuple):
 def as_if_shared(found: Records, query: Query, budget: Budget) -> Records | None:
     """A window's itemsets in the order that they would have from a span, or None if it could never be part of one."""
     if not _is_dense(found, query):
-        with suppress(TooCostlyError):
-            return found.sorted("items", budget=Budget(budget.workers, query.max_itemsets, budget.work, SPAN_VALUES))
+        with suppress(TooCostlyError, MemoryError):
+            return found.sorted("items", budget=Budget(budget.workers, query.max_itemsets, budget.work, span_values()))
     return None
 
 
 def load_of_one(itemsets: int) -> float:
     """About half a cell for each."""
-    return itemsets / 2 / _CELLS_WANTED
+    return itemsets / 2 / _cells_wanted()
 
 
 def count_in_each(span: Span, query: Query, budget: Budget, among: memoryview | None = None) -> Counts:
@@ -108,7 +108,11 @@ def _is_dense(found: Records, query: Query) -> bool:
 
 def load_of_span(cells: int, records: int) -> float:
     """1 is as much memory as a span should take. Its records cost the same however few windows share them."""
-    return max(cells / max(_CELLS_WANTED, 1.5 * records), 1.5 * records / SPAN_VALUES)
+    return max(cells / max(_cells_wanted(), 1.5 * records), 1.5 * records / span_values())
+
+
+def _cells_wanted() -> int:
+    return min(_CELLS_WANTED, 2 * span_values())
 
 
 def search_span(

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from mfistream.checkpoint.file import Contents
 
 _NO_TIMES = memoryview(array("q"))
-_WORTH_MIRRORING = 200  # transactions; fewer are copied out anew for each report
+_WORTH_MIRRORING = 1000  # transactions; fewer are copied out anew for each report
 
 
 class Keyed(Window):

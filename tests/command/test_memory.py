@@ -1,7 +1,8 @@
 import gzip
 import re
+import subprocess
 from collections import Counter
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 
 import oracle
@@ -69,3 +70,21 @@ def test_ra_fig_on_retail_with_the_papers_settings():
         common = {item for item, count in Counter(chain(*held)).items() if count >= 300}
         assert counted(report) == oracle.itemsets([items & common for items in held], 0.3, max_size=4)
         assert (report["window"], report["factor"]) == (1000, 0)
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "--window 600 --every 300 --min-count 1 --max-size 3 --threads 2",
+        "--window 2000 --every 500 --top 50000",
+        "--window 2000 --every 500 --top 50000 --changes",
+    ],
+)
+def test_large_sliding_results_fit_a_bound_that_each_fits_alone(words):
+    with gzip.open(shared("retail.dat.gz"), "rb") as file:
+        Path("data").write_bytes(b"".join(islice(file, 4500)))
+    summaries = [
+        run(f"mine data {words} {bound} --stats", stdout=subprocess.DEVNULL).stderr
+        for bound in ("", "--max-memory 100M")
+    ]
+    assert len({summary.split("; ")[1] for summary in summaries}) == 1  # the same numbers of reports and rows

@@ -8,7 +8,7 @@ from unittest.mock import patch
 
 import oracle
 import pytest
-from helpers import baskets, compiled_only, queries
+from helpers import baskets, compiled_only, queries, shared
 from hypothesis import given, strategies as st
 
 import mfistream
@@ -223,15 +223,15 @@ def test_each_key_equals_brute_force_in_series_of_any_length(rows, window, every
 def test_reports_do_not_wait_for_ever_if_input_never_pauses():
     write([["a", "b"]] * 400)
 
-    def totals_at_reports(longest_wait):
+    def transactions_read_ahead(longest_wait):
         watcher = Hooks()
         watcher.start = lambda engine, _: setattr(watcher, "window", engine.window)
         job = Job.of("data", window=200, every=10, min_count=2)
         with in_chunks_of(40), patch.object(pipeline, "_LONGEST_WAIT", longest_wait):
             return [watcher.window.total - report.window.last for report in mfistream.run(job, watcher)]
 
-    assert max(totals_at_reports(0)) == 0
-    assert max(totals_at_reports(1000)) == 190
+    assert max(transactions_read_ahead(0)) == 0
+    assert max(transactions_read_ahead(1000)) > 100
 
 
 def test_a_series_goes_on_when_the_window_moves_to_a_new_store():
@@ -270,16 +270,34 @@ def test_a_union_past_the_limit_withholds_only_the_windows_that_are(changes):
     assert [last for last, rows in given_in(64) if rows is None] == list(range(38, 47))
 
 
-@pytest.mark.parametrize("bound", ["_MOST_LONG_ITEMSETS", "SPAN_VALUES"])
+@pytest.mark.parametrize(
+    "bound", [(sliding, "_MOST_LONG_ITEMSETS", 5), (limits, "_SPAN_VALUES", 1000)], ids=["dense", "large"]
+)
 def test_windows_too_dense_or_too_large_to_sort_keep_one_order_too(bound):
     transactions = [list("abcdefghi"[: 9 if 20 <= row < 24 else 3 + row % 2]) for row in range(50)]
-    with (
-        patch.object(sliding, bound, 5 if "LONG" in bound else 1000),
-        patch.object(limits, "SPAN_VALUES", sliding.SPAN_VALUES),
-    ):
+    with patch.object(*bound):
         alone = slide(transactions, 8, {"min_count": 2}, 1, every=1)
         assert slide(transactions, 8, {"min_count": 2}, 30, every=1) == alone
     assert {len(rows) for *_, rows in alone if rows != sorted(rows)} == {511}
+
+
+@compiled_only
+def test_windows_are_mined_one_by_one_where_their_span_takes_more_work():
+    def work_of():
+        spent = []
+
+        def spend(budget, work=0, values=0, real=limits.Budget.spend):
+            spent.append(work)
+            real(budget, work, values)
+
+        job = Job.of(shared("chess.dat.gz"), window=500, every=100, support="35%", target="maximal", threads=1)
+        with patch.object(limits.Budget, "spend", spend):
+            assert len(list(mfistream.run(job))) == 28
+        return sum(spent)
+
+    with in_series_of(1):
+        alone = work_of()
+    assert work_of() < 2.5 * alone
 
 
 def test_a_sheet_that_is_too_small_shortens_the_series():

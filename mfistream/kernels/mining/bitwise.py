@@ -122,7 +122,7 @@ class BitRanges:
         for at in range(first, beyond):
             low, high = self.ones_below(self.lows[at]), self.ones_below(self.highs[at])
             self.counts[at], self.edge_sums[at] = high - low, high + low
-        table.work += 8 + (stop - start) // 2 + beyond - first
+        table.work += 32 + (stop - start) // 2 + 2 * (beyond - first)
 
     def ones_below(self, bit: Index) -> Int:
         return self.ones_before[bit >> 6] + count_ones(self.words[bit >> 6] & ((cast(Word, 1) << (bit & 63)) - 1))

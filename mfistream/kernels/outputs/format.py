@@ -205,6 +205,7 @@ class Formatter:
                 with nogil:
                     end = self.write_records()
             if end or self.position == len(records):
+                self.records = None  # or they would be kept alive
                 return memoryview(self.text)[:end]
             self.text = grown(self.text, 0)
 
