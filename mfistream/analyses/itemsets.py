@@ -40,7 +40,8 @@ class Itemsets(Pipeline, Miner):
 
 class OneReport(Findings):
     def __init__(self, report: AnyReport, load: float = 1) -> None:
-        self._report, self.load, self.itemsets = report, load, report.records.size
+        self._report, self.load = report, load
+        self.itemsets = report.records.size if load < 1 else 0  # otherwise it is in no span, and stays packed
 
     def reports(self, window: int, slides: Slides, first_number: int) -> Iterator[Burst]:
         self._report.number = first_number

@@ -84,7 +84,10 @@ def _contenders(prepared: Prepared, query: Query, least: int, budget: Budget) ->
     """
     if (threads := _threads_for(prepared, budget)) > 1 and not query.rules:
         with suppress(TooManyResultsError):
-            return _compete(prepared, query, least, budget.workers.beneath(threads), budget.share(_SHARE_FOR_THREADS))
+            share = budget.share(_SHARE_FOR_THREADS)
+            contenders = _compete(prepared, query, least, budget.workers.beneath(threads), share)
+            budget.spent = share.spent
+            return contenders
     return _compete(prepared, query, least, budget.workers.beneath(1), budget)
 
 

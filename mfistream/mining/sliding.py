@@ -32,7 +32,7 @@ from mfistream.model.span import Span
 # Long itemsets come in large families, which are found and printed faster than they could be sorted.
 _LONG = range(8, ANY_SIZE.stop)
 _MOST_LONG_ITEMSETS = 100_000
-_CELLS_WANTED = 2_500_000
+_CELLS_WANTED = 1_850_000
 _SPARE_PLACES = 24  # the first window's top is found with these, and a quarter, more
 
 
@@ -108,7 +108,7 @@ def _is_dense(found: Records, query: Query) -> bool:
 
 def load_of_span(cells: int, records: int) -> float:
     """1 is as much memory as a span should take. Its records cost the same however few windows share them."""
-    return max(cells / max(_cells_wanted(), 1.5 * records), 1.5 * records / span_values())
+    return max(cells / max(_cells_wanted(), records), 1.5 * records / span_values())
 
 
 def _cells_wanted() -> int:

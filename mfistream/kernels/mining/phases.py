@@ -106,9 +106,9 @@ class Phases:
         self.lists += start != self.start
         self.start, self.stop = start, stop
         if stop - start == 1:
-            self.ranges.counts[start] = count
-        else:
-            self.ranges.count(self.table, cover, cover, start, stop)
+            self.counts[start], self.rivals[start] = count, 0
+            return count >= self.thresholds[start]
+        self.ranges.count(self.table, cover, cover, start, stop)
         if stop - start > FEW:
             self.merge()
         return self.take_counts()

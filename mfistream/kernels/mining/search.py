@@ -181,8 +181,9 @@ class Search:
         stop: Index,
     ) -> Int:
         """Harvest the open itemset, and stack it if it has branches. Row `cover` marks its transactions; -1 is all."""
-        kept = self.phases.weigh(cover, count, start, middle, start)
-        middle, stop = kept, self.phases.weigh(cover, -1, middle, stop, kept)
+        if start < stop and (self.closed or self.has_phases()):
+            kept = self.phases.weigh(cover, count, start, middle, start)
+            middle, stop = kept, self.phases.weigh(cover, -1, middle, stop, kept)
         perfect = self.absorb(path, size, start, middle, count)
         size += perfect
         optional += 0 if self.closed else perfect
