@@ -192,7 +192,7 @@ class Engine:
                     if not self._repeats and lane.has_inherited(extent):
                         continue
                 is_sliding = is_scheduled and self.schedule.overlaps
-                yield from self._submit(Slides(*slides[:-1], is_sliding), wait=not is_scheduled)
+                yield from self._submit(slides._replace(is_sliding=is_sliding), wait=not is_scheduled)
             self._is_mining = False
 
     def _submit(self, slides: Slides, wait: bool) -> Iterator[Burst]:

@@ -32,7 +32,7 @@ from mfistream.model.span import Span
 # Long itemsets come in large families, which are found and printed faster than they could be sorted.
 _LONG = range(8, ANY_SIZE.stop)
 _MOST_LONG_ITEMSETS = 100_000
-_CELLS_WANTED = 2_100_000
+_CELLS_WANTED = 1_850_000
 _SPARE_PLACES = 24  # the first window's top is found with these, and a quarter, more
 
 
