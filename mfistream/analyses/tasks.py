@@ -53,7 +53,7 @@ class Task:
 
     def __init__(self, series: Series, opening: Slides, miner: Miner, pace: Pace, may_share: bool) -> None:
         self.series, self.lane, self.may_share = series, opening.lane, may_share
-        self.is_complete = self.is_in_background = False
+        self.is_complete = False
         self._opening, self._miner, self._pace = opening.without_rows(), miner, pace
         self._workers = Workers(1)
         self._core: Core | None = None
@@ -68,13 +68,17 @@ class Task:
         return time.monotonic() - self._begun
 
     @property
+    def is_in_background(self) -> bool:
+        return self._core is not None
+
+    @property
     def is_ready(self) -> bool:
         """Whether its reports could be had without waiting for another thread."""
         return self.is_complete and not (self._future and not self._future.done())
 
     def complete(self, threads: int, pool: Executor | None) -> None:
         """With a `pool` it starts there, and leaves a core to this thread until its reports are asked for."""
-        self.is_complete, self.is_in_background = True, pool is not None
+        self.is_complete = True
         self._core = Core() if pool else None
         self._workers = Workers(threads, self._core)
         self._future = pool.submit(self._mine, 0, self._opening) if pool else None

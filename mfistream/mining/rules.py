@@ -8,15 +8,13 @@ from mfistream.kernels.analyses.rules import RuleMaker, lift_keys
 from mfistream.kernels.mining.ordering import Sorter, pick
 from mfistream.kernels.mining.records import copy_records, labels_used, record_starts, relabel
 from mfistream.kernels.windows.offsets import longest_span
-from mfistream.kernels.windows.selecting import find_ids, ids_counted, only_among
-from mfistream.kernels.windows.store import count_items
+from mfistream.kernels.windows.selecting import find_ids, ids_counted
 from mfistream.mining import limits
 from mfistream.mining.limits import Budget, TooManyRulesError
-from mfistream.mining.preparing import prepare
 from mfistream.mining.query import Query, RuleQuery
 from mfistream.mining.records import RULE_COUNTS, Records, joined
-from mfistream.mining.search import every_itemset
 from mfistream.mining.sheets import Sheet
+from mfistream.mining.sliding import search_span
 from mfistream.mining.top import Shortlist
 from mfistream.model.batch import Names, Transactions
 from mfistream.model.quantities import parse_share
@@ -95,10 +93,8 @@ def _spelled_out(itemsets: Records, budget: Budget) -> tuple[memoryview, memoryv
 
 def _itemsets_among(names: list[bytes], query: Query, transactions: Transactions, budget: Budget) -> Records:
     """What `query` finds if the window has no other items than these."""
-    min_count, counts = query.threshold(transactions.size), count_items(transactions)
-    among = only_among(counts, find_ids(transactions.names, names))
-    prepared = prepare(Span.of_one(transactions, min_count), among, query, min_count, min_count)
-    return every_itemset(prepared, query, min_count, budget, Sheet())
+    span = Span.of_one(transactions, query.threshold(transactions.size))
+    return search_span(span, query, budget, Sheet(), among=find_ids(transactions.names, names))
 
 
 def _best(top: int, by_lift: bool, budget: Budget, rules: Records) -> Records:

@@ -248,9 +248,7 @@ class KeyedTimeWindow(Keyed, TimeWindow):
 
     def due_until(self, end: int) -> Snapshot:
         """Only the extent counts, as each key's transactions are copied out by themselves."""
-        ranges, first, last = self._timeline.select(self.length.before(end), end)
-        stored = self._store.transactions()
-        return Snapshot(stored, 0, 0, self._extent_until(end, first, last, measure(stored, ranges)[0]))
+        return Snapshot(self._store.transactions(), 0, 0, self._measured_until(end))
 
     def _first_row(self) -> int:
         return self._timeline.first_row()

@@ -148,8 +148,7 @@ class TimeWindow(Window):
             self._by_time = None
             return self.snapshot(end)
         low, stored = self.length.before(end), self._store.transactions()
-        ranges, first, last = self._timeline.select(low, end)
-        extent = self._extent_until(end, first, last, measure(stored, ranges)[0])
+        extent = self._measured_until(end)
         self._by_time, by_time = None, self._by_time  # lest a step that is cut short leave it half done
         if not (by_time and (snapshot := by_time.slide(stored, self._timeline, low, end, extent, self._total))):
             by_time = MirrorByTime()
@@ -157,6 +156,11 @@ class TimeWindow(Window):
         assert snapshot
         self._by_time = by_time
         return snapshot
+
+    def _measured_until(self, end: int) -> Extent:
+        """A `snapshot`'s extent, without gathering its transactions."""
+        ranges, first, last = self._timeline.select(self.length.before(end), end)
+        return self._extent_until(end, first, last, measure(self._store.transactions(), ranges)[0])
 
     def _extent_until(self, end: int, first: int = 0, last: int = 0, size: int = 0) -> Extent:
         return Extent(
