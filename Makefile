@@ -34,6 +34,7 @@ soak: .venv/test
 
 docs: .venv/installed
 	$(BIN)/python -m scripts.reference > docs/reference.md
+	$(BIN)/python -m scripts.examples
 	$(BIN)/python -m scripts.picture
 
 clean:

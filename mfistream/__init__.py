@@ -11,12 +11,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from mfistream.analyses.reports import Report as Report
+    from mfistream.analyses.itemset_reports import Report as Report
+    from mfistream.engine.explaining import explain as explain
     from mfistream.engine.hooks import Hooks as Hooks
     from mfistream.engine.job import Job as Job
     from mfistream.engine.running import reports as reports, run as run
     from mfistream.errors import MfistreamError as MfistreamError
     from mfistream.inputs.feed import read as read
+    from mfistream.mining.explaining.query import ExplainQuery as ExplainQuery
     from mfistream.mining.query import Query as Query, RuleQuery as RuleQuery
     from mfistream.quest import generate as generate
     from mfistream.state import load as load
@@ -29,14 +31,16 @@ __version__ = "0.1.0"
 # Imported on first use, so that a short run of the command pays only for what it needs.
 _HOMES = {
     "AdaptiveWindow": "windows.adaptive",
+    "ExplainQuery": "mining.explaining.query",
     "Hooks": "engine.hooks",
     "Job": "engine.job",
     "MfistreamError": "errors",
     "Query": "mining.query",
-    "Report": "analyses.reports",
+    "Report": "analyses.itemset_reports",
     "RuleQuery": "mining.query",
     "TimeWindow": "windows.time",
     "TransactionWindow": "windows.transaction",
+    "explain": "engine.explaining",
     "generate": "quest",
     "load": "state",
     "read": "inputs.feed",

@@ -3,7 +3,7 @@
 import gc
 import sys
 
-from scripts.benchmarks import calls, forms, keys, sliding, streams
+from scripts.benchmarks import calls, explaining, forms, keys, sliding, streams
 from scripts.benchmarks.datasets import AbsentError
 from scripts.benchmarks.measure import HEADER
 
@@ -14,6 +14,7 @@ SECTIONS = {
     "Other forms of the same work": [forms.other_forms, forms.sliding_rules, sliding.writers],
     "Other shapes of work": [sliding.untuned, sliding.shapes, sliding.time_units],
     "Reading, growing and resuming": [streams.reading, streams.readers, streams.growth, streams.cron],
+    "Explanations and rules": [explaining.explain, explaining.narrowed_rules, explaining.incidents],
     "Keys": [keys.keys],
     "The library": [calls.one_window, calls.other_libraries, calls.rules, calls.top, calls.adding, calls.scheduled],
 }

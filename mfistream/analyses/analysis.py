@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from typing import ClassVar
 
-from mfistream.analyses.reports import AnyReport, Columns
+from mfistream.analyses.reports import AnyReport
 from mfistream.mining.query import Query
 from mfistream.mining.records import Records
 from mfistream.model.snapshot import Slides
@@ -18,7 +18,7 @@ Burst = Sequence[AnyReport]
 class Analysis(ABC):
     """One serves all lanes. A report that would be too large is withheld, so that the stream can go on."""
 
-    columns: ClassVar[Columns]
+    noun: ClassVar[str]  # for one of its rows
 
     def __init__(self, query: Query, threads: int, overlap: bool = False) -> None:
         self.query, self.threads, self.overlap = query, threads, overlap

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from mfistream.analyses.analysis import Burst
 from mfistream.analyses.bursts import ChangeBurst
-from mfistream.analyses.reports import ChangeReport
+from mfistream.analyses.itemset_reports import ChangeReport
 from mfistream.analyses.series import Series
 from mfistream.analyses.tasks import Findings, Miner
 from mfistream.errors import TooManyResultsError

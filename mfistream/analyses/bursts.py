@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import overload
 
-from mfistream.analyses.reports import AnyReport, ChangeReport
+from mfistream.analyses.itemset_reports import ChangeReport
+from mfistream.analyses.reports import AnyReport
 from mfistream.kernels.windows.offsets import filled_rows
 from mfistream.mining.changing import SpanChanges
 from mfistream.model.snapshot import Slides

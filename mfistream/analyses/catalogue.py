@@ -1,10 +1,22 @@
 """Which analysis a query asks for. Each is imported only when it is wanted."""
 
 from mfistream.analyses.analysis import Analysis
+from mfistream.errors import SettingError
+from mfistream.mining.explaining.query import ExplainQuery
 from mfistream.mining.query import Query
 
 
 def analysis_for(query: Query, threads: int, *, changes: bool = False, overlap: bool = False) -> Analysis:
+    if isinstance(query, ExplainQuery):
+        from mfistream.analyses.explanations import Explanations
+
+        return Explanations(query, threads, overlap, changes)
+    if changes and query.sort not in (None, "items"):
+        raise SettingError("changes are always in item order: drop `sort`")
+    if changes and query.rules:
+        from mfistream.analyses.rule_changes import ChangingRules
+
+        return ChangingRules(query, threads, overlap)
     if changes:
         from mfistream.analyses.changes import Changes
 

@@ -5,10 +5,8 @@ from __future__ import annotations
 from mfistream.analyses.background import Background
 from mfistream.analyses.baseline import Baseline
 from mfistream.analyses.pipeline import Pipeline
-from mfistream.analyses.reports import ChangeReport
 from mfistream.analyses.series import Series, added_by
 from mfistream.analyses.tasks import Miner, Task
-from mfistream.errors import SettingError
 from mfistream.kernels.buffers import is_memory_short
 from mfistream.mining.query import Query
 from mfistream.mining.records import NOTHING, Records
@@ -18,13 +16,9 @@ _MOST_LEADS = 1000  # any further keys are compared with their baselines, which 
 
 
 class Changes(Pipeline):
-    columns = ChangeReport.columns
+    noun = "change"
 
     def __init__(self, query: Query, threads: int, overlap: bool = False) -> None:
-        if query.rules:
-            raise SettingError("`changes` follows itemsets, not rules: drop one of `changes` and `rules`")
-        if query.sort not in (None, "items"):
-            raise SettingError("changes are always in item order: drop `sort`")
         super().__init__(query, threads, overlap)
         if is_memory_short():  # a baseline and the window that it is compared with are as much as there is room for
             self.background = Background(1)

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from mfistream.analyses.analysis import Burst
+from mfistream.analyses.itemset_reports import Report
 from mfistream.analyses.pipeline import Pipeline
-from mfistream.analyses.reports import AnyReport, Report
+from mfistream.analyses.reports import AnyReport
 from mfistream.analyses.series import Series
 from mfistream.analyses.tasks import Findings, Miner
 from mfistream.errors import TooManyResultsError
@@ -20,7 +21,7 @@ from mfistream.model.span import Span
 
 
 class Itemsets(Pipeline, Miner):
-    columns = Report.columns
+    noun = "itemset"
 
     def miner_for(self, lane: bytes) -> Miner:
         return self

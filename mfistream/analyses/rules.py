@@ -8,9 +8,11 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from mfistream.analyses.analysis import Burst
+from mfistream.analyses.background import Background
+from mfistream.analyses.itemset_reports import Report
 from mfistream.analyses.itemsets import OneReport, SharedItemsets, mine_itemsets, mine_one_of_many, shared_itemsets
 from mfistream.analyses.pipeline import Pipeline
-from mfistream.analyses.reports import Report, RuleReport
+from mfistream.analyses.rule_reports import RuleReport
 from mfistream.analyses.series import Series
 from mfistream.analyses.tasks import Findings, Miner
 from mfistream.errors import TooManyResultsError
@@ -30,22 +32,30 @@ if TYPE_CHECKING:
 _WORK_A_TOP_ITEMSET = 1000
 
 
-class Rules(Pipeline, Miner):
-    """Windows share the search for their itemsets, and each then derives its own rules."""
-
-    columns = RuleReport.columns
+class Rules(Pipeline):
+    noun = "rule"
 
     def __init__(self, query: Query, threads: int, overlap: bool = False) -> None:
         super().__init__(query, threads, overlap)
-        assert query.rules
-        self._wanted = query.rules
-        self._of_itemsets = replace(query, top=None, sort=None) if query.has_threshold else query
+        self._miner = RuleMiner(query, self.background)
 
     def may_share(self, slides: Slides) -> bool:
         return super().may_share(slides) and self.query.has_threshold
 
     def miner_for(self, lane: bytes) -> Miner:
-        return self
+        return self._miner
+
+
+class RuleMiner(Miner):
+    """Windows share the search for their itemsets, and each then derives its own rules."""
+
+    def __init__(self, query: Query, background: Background) -> None:
+        assert query.rules
+        self.query, self.background, self._wanted = query, background, query.rules
+        self._of_itemsets = replace(query, top=None, sort=None) if query.has_threshold else query
+        if query.rules.significant and query.rules.antecedents.are_literal:  # those items, and one consequent
+            longest = max(query.min_size, len(query.rules.antecedents.patterns) + 1)
+            self._of_itemsets = replace(self._of_itemsets, max_size=min(longest, query.sizes.stop - 1))
 
     def mine_alone(self, snapshot: Snapshot, may_share: bool, budget: Budget) -> Findings:
         query = self.query
@@ -88,20 +98,20 @@ class Rules(Pipeline, Miner):
 
     def _withheld(self, snapshot: Snapshot, error: TooManyResultsError) -> RuleReport:
         min_count = self.query.threshold(snapshot.extent.size)
-        return RuleReport(1, snapshot.extent, min_count, NOTHING, error.with_traceback(None))
+        return RuleReport(1, snapshot.extent, min_count, NOTHING, error.with_traceback(None), self._wanted.significant)
 
 
 class _SharedRules(Findings):
     """While one window's rules are handed on, the next one's are derived in the background."""
 
-    def __init__(self, itemsets: SharedItemsets, subsets: Counts | None, analysis: Rules, workers: Workers) -> None:
-        self._itemsets, self._subsets, self._analysis, self._workers = itemsets, subsets, analysis, workers
+    def __init__(self, itemsets: SharedItemsets, subsets: Counts | None, miner: RuleMiner, workers: Workers) -> None:
+        self._itemsets, self._subsets, self._miner, self._workers = itemsets, subsets, miner, workers
         self.size, self.load = itemsets.size, itemsets.load + (subsets.load if subsets else 0)
         self.itemsets = itemsets.itemsets + (subsets.union.size if subsets else 0)
         self._next: Future[RuleReport] | None = None
 
     def reports(self, window: int, slides: Slides, first_number: int) -> Iterator[Burst]:
-        pool = self._analysis.background.pool_for(slides.first.transactions.occurrences)
+        pool = self._miner.background.pool_for(slides.first.transactions.occurrences)
         for index, following in enumerate(range(window + 1, window + 1 + slides.reports)):
             report = self._next.result() if self._next else self._derive(following - 1)
             self._next = pool.submit(self._derive, following) if pool and following < self.size else None
@@ -112,7 +122,7 @@ class _SharedRules(Findings):
         rows = self._itemsets.span.window(window)
         snapshot = Snapshot(rows, 0, rows.size, Extent(1, rows.size, rows.size))  # its place is filled in later
         subsets = self._subsets.frequent_in(window).as_records() if self._subsets else None
-        return self._analysis.derive_apart(self._itemsets.report(window, snapshot, 1), snapshot, self._workers, subsets)
+        return self._miner.derive_apart(self._itemsets.report(window, snapshot, 1), snapshot, self._workers, subsets)
 
 
 def _most_frequent_rules(snapshot: Snapshot, query: Query, wanted: RuleQuery, top: int, budget: Budget) -> RuleReport:
@@ -124,7 +134,7 @@ def _most_frequent_rules(snapshot: Snapshot, query: Query, wanted: RuleQuery, to
         base = replace(query, top=tried, min_size=min_size, containing=containing, sort=None)
         attempt = budget.share()  # its memory is free again afterwards
         itemsets = mine_itemsets(snapshot, base, attempt)
-        report = itemsets.derive(wanted, attempt, top, by_lift=False)
+        report = itemsets.derive(replace(wanted, rank="count"), attempt, top)
         if len(report) == top or len(itemsets) < tried:
             return report
         budget.work = attempt.work

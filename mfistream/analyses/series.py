@@ -30,10 +30,11 @@ class Series:
         self._query, self.has_lead = query, lead is not None
         self.last = lead or first
         self._pieces = [self.last]  # the transactions so far, as a stretch of each store that they have come in
-        self._length = self.last.extent.size
+        self._length = self.last.size
         self._longest = _LONGEST * self._length
         self.weight = self.last.transactions.occurrences
         self._starts, self._stops, self._thresholds = array("i"), array("i"), array("i")
+        self.previous_sizes = array("i")  # where each window comes with the previous one
         if lead:
             self.extend(Slides(lead))
 
@@ -60,6 +61,8 @@ class Series:
             self.weight += last.stored.between(first.start, last.stop).occurrences
         self._add_edges(slides, self._length + new)
         self._add_thresholds(slides)
+        if previous := first.extent.previous:
+            self.previous_sizes.append(previous.size)
         self.last, self._length = last, self._stops[-1]
 
     @cached_property
@@ -85,7 +88,7 @@ class Series:
         return Span(transactions, shifted(starts, -starts[0]), shifted(stops, -starts[0]), thresholds)
 
     def _add_edges(self, slides: Slides, stop: int) -> None:
-        start = stop - slides.first.extent.size
+        start = stop - slides.first.size
         self._starts.append(start)
         self._stops.append(stop)
         if further := slides.reports - 1:
@@ -114,5 +117,5 @@ def added_by(before: Snapshot, after: Snapshot) -> int | None:
     if is_moved and (is_memory_short() or before.transactions.occurrences > _LARGEST_TO_COPY):
         return None
     entered = other.end - one.end
-    left = before.extent.size + entered - after.extent.size
-    return entered if entered >= 0 and 0 <= 2 * left <= before.extent.size else None
+    left = before.size + entered - after.size
+    return entered if entered >= 0 and 0 <= 2 * left <= before.size else None

@@ -19,7 +19,7 @@ class Commands(click.Group):
     """Each command is in the module of its name, which is imported only when it is asked for."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return ["mine", "gen", "inspect", "completion"]
+        return ["mine", "explain", "gen", "inspect", "completion"]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in self.list_commands(ctx):
@@ -34,11 +34,12 @@ class Commands(click.Group):
     epilog="""\b
 Start with:
   mfistream mine baskets.csv --top 20 --min-size 2
+  mfistream explain requests.jsonl --when 'status>=500'
   mfistream gen T5.I4.D100K | mfistream mine --window 20K --support 0.5% --every 20K""",
 )
 @click.version_option(__version__, message=f"mfistream %(version)s ({kernels.BUILD} build)")
 def mfistream() -> None:
-    """Exact frequent itemsets over a sliding window of a stream."""
+    """What is frequent in a sliding window of a stream, and what is different."""
 
 
 def main() -> None:

@@ -8,7 +8,7 @@ import click
 from click.core import ParameterSource
 
 from mfistream.cli.params import ITEM, PATH, Command, option, section
-from mfistream.cli.shared import form, limit, results, threshold
+from mfistream.cli.shared import form, limit, order, results, threshold
 from mfistream.cli.status import Status
 from mfistream.files import write_all, writing
 from mfistream.model.items import printable
@@ -44,7 +44,7 @@ from mfistream.model.items import printable
         ),
         *threshold(),
         *results(),
-        *section("Output", *form(), limit()),
+        *section("Output", form(), order(), limit()),
     ],
     epilog="""\b
 Examples:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from mfistream import kernels
 from mfistream.model.items import printable
 
-_OPTION_OF = {"containing": "with"}
+_OPTION_OF = {"containing": "with", "if_": "if"}
 
 
 def say(message: str) -> None:

@@ -1,4 +1,4 @@
-"""One run of `mine`: the job's reports go to their destination, and the run's hooks to signals and the terminal."""
+"""One run of `mine` or `explain`: reports go to their destination, and hooks to signals and the terminal."""
 
 from __future__ import annotations
 

@@ -27,7 +27,27 @@ def results(*others: Option) -> list[click.Parameter]:
         option("--max-size", type=COUNT, help="The most items in an itemset."),
         option("--with", "containing", type=ITEM, multiple=True, help="Only itemsets that hold this item. Repeatable."),
         *others,
-        option("--rules", is_flag=True, help="Association rules. With a threshold, --top keeps those of highest lift."),
+        option("--rules", is_flag=True, help="Association rules. With a threshold, --top keeps the first by --rank."),
+        option(
+            "--significant",
+            is_flag=True,
+            default=None,
+            help="Only rules that beat chance and each simpler rule. Adds p.",
+        ),
+        option(
+            "--rank",
+            type=click.Choice(["lift", "confidence", "leverage", "count"]),
+            help="The order of rules, and what --top keeps.  [lift, for --top]",
+        ),
+        option(
+            "--if",
+            "if_",
+            type=ITEM,
+            metavar="GLOB",
+            multiple=True,
+            help="Every item of a rule's antecedent matches one of these. Repeatable.",
+        ),
+        option("--then", type=ITEM, metavar="GLOB", multiple=True, help="Likewise for its consequent."),
         option("--min-confidence", metavar="SHARE", help="For rules.  [0.5]"),
         option("--min-lift", metavar="LIFT", help="For rules."),
         option(
@@ -42,15 +62,16 @@ def results(*others: Option) -> list[click.Parameter]:
     )
 
 
-def form() -> list[Option]:
-    return [
-        option(
-            "--format",
-            type=click.Choice(["table", "fimi", "jsonl", "csv", "spmf"]),
-            help="[table on a terminal, by extension with -o, else fimi]",
-        ),
-        option("--sort", type=click.Choice(["count", "size", "items"]), help="[the search's own order]"),
-    ]
+def form() -> Option:
+    return option(
+        "--format",
+        type=click.Choice(["table", "fimi", "jsonl", "csv", "spmf"]),
+        help="[table on a terminal, by extension with -o, else fimi]",
+    )
+
+
+def order() -> Option:
+    return option("--sort", type=click.Choice(["count", "size", "items"]), help="[the search's own order]")
 
 
 def limit() -> Option:

@@ -88,9 +88,7 @@ class Checkpointer:
         saved, wanted = contents.tree["window"], self._engine.window.checkpoint()
         if saved["kind"] != wanted["kind"]:
             raise StateError(self._refusal(f"holds {_kind(saved)}, not {_kind(wanted)}"))
-        self._compare(
-            saved["settings"] | {"by": saved.get("by", [])}, wanted["settings"] | {"by": wanted.get("by", [])}
-        )
+        self._compare(_settings_of(saved), _settings_of(wanted))
         if run:
             self._compare(_unconfirmed(run, self._feed), self._feed.settings.meaning())
         self._engine.window.restore(contents)
@@ -135,13 +133,18 @@ def _as_transactions(itemsets: Records) -> Transactions:
 
 def _unconfirmed(run: RunState, feed: Feed) -> dict[str, Any]:
     """The saved input settings, less those that a run may now spell out although they were only assumed before."""
-    saved, defaults = dict(run["input"]), InputSettings().meaning()
+    defaults = InputSettings().meaning()
+    saved = defaults | run["input"]  # an earlier release had fewer
     formats = {
         reading["format"] for cursor in run["feed"]["files"]["cursors"].values() if (reading := cursor["reading"])
     }
     if set(feed.formats.values()) <= (formats if saved["input"] == "fimi" else {saved["input"]}):
         del saved["input"]
     return {name: value for name, value in saved.items() if name not in _SETTLE_DOUBTS or value != defaults[name]}
+
+
+def _settings_of(window: WindowState) -> dict[str, Any]:
+    return window["settings"] | {"by": window.get("by", []), "against": "previous" if "previous" in window else None}
 
 
 def _kind(window: WindowState) -> str:

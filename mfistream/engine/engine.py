@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from datetime import timedelta
+from itertools import chain
 from typing import TypedDict
 from warnings import warn
 
@@ -39,6 +40,7 @@ class Engine:
     `Job` describes the options, but for these:
 
     :param must_be_sorted: Stop at a transaction older than the whole window, rather than `notify` once.
+    :param advise: Told why there is no report yet.
     :param overlap: Mine while more is read. Reports then lag until `pause` or `finish`.
     :param repeats: Report again a window that the run before this one ended on.
     :param keeps_numbers: Let a key that was forgotten go on from its last report's number.
@@ -62,8 +64,13 @@ class Engine:
         keeps_numbers: bool = False,
         clock: Callable[[], float] | None = None,
         notify: Callable[[str], None] = warn,
+        advise: Callable[[str], None] = lambda _: None,
     ) -> None:
-        self.window, self.query, self._notify = window, query, notify
+        self.window, self.query, self._notify, self._advise = window, query, notify, advise
+        if query.needs_previous:
+            if not any(window.reach) or partial:
+                raise SettingError("`against` previous compares two whole windows: give `window`, and no `partial`")
+            window.keeps_previous = True
         watermark = self.watermark = window.watermark or Watermark(timezone)
         watermark.clock = clock or watermark.clock
         watermark.lateness = Duration.parse(lateness or "0s", may_be_zero=True).seconds
@@ -81,7 +88,7 @@ class Engine:
         self.given = 0  # reports, in all lanes and runs
         self.has_dropped_input = False  # a batch could not be stored, for want of memory
         self._backwards = Backwards(size, bool(window.by)) if (size := window.reach.transactions) else None
-        self._is_mining = self._has_noticed = False
+        self._is_mining = self._has_noticed = self._has_advised = False
 
     @property
     def owes_reports(self) -> bool:
@@ -131,10 +138,10 @@ class Engine:
         if not resumable:
             yield from self._report(self.schedule.close())
         yield from self.drain()
-        for slides in self._in_lanes(Slides(self.window.snapshot()), is_scheduled=False):
-            lane = self.lanes[slides.lane]
+        for slides in self._due_in_lanes(Slides(self.window.snapshot()), is_scheduled=False):
+            lane, final = self.lanes[slides.lane], slides._replace(has_sequel=resumable and self.schedule.overlaps)
             for reports in (
-                self._submit(slides, wait=True) if lane.wants_final(slides.first.extent, self._repeats) else ()
+                self._submit(final, wait=True) if lane.wants_final(slides.first.extent, self._repeats) else ()
             ):
                 if reports[-1].withheld:  # so a later run, with another limit, still owes this report
                     lane.reported = None
@@ -181,10 +188,23 @@ class Engine:
         """The reports that are due in each lane, when these are due of the window."""
         return (slides,)
 
+    def _due_in_lanes(self, slides: Slides, is_scheduled: bool) -> Iterable[Slides]:
+        due = self._in_lanes(slides, is_scheduled)
+        return chain.from_iterable(map(self._with_previous, due)) if self.query.needs_previous else due
+
+    def _with_previous(self, slides: Slides) -> Iterator[Slides]:
+        for index in range(slides.reports):
+            if both := self.window.with_previous(slides.at(index)):
+                self._has_advised = True
+                yield Slides(both, lane=slides.lane)
+            elif not self._has_advised:
+                self._has_advised = True
+                self._advise("there is no report until a whole previous window exists, which takes twice `window`")
+
     def _report(self, due: Iterable[Slides], is_scheduled: bool = True) -> Iterator[Burst]:
         for moment in due:
             self._is_mining = True
-            for slides in self._in_lanes(moment, is_scheduled):
+            for slides in self._due_in_lanes(moment, is_scheduled):
                 give_up_if_overdue()
                 lane, extent = self.lanes[slides.lane], slides.first.extent
                 if is_scheduled:
@@ -192,7 +212,9 @@ class Engine:
                     if not self._repeats and lane.has_inherited(extent):
                         continue
                 is_sliding = is_scheduled and self.schedule.overlaps
-                yield from self._submit(slides._replace(is_sliding=is_sliding), wait=not is_scheduled)
+                yield from self._submit(
+                    slides._replace(is_sliding=is_sliding, has_sequel=is_sliding), wait=not is_scheduled
+                )
             self._is_mining = False
 
     def _submit(self, slides: Slides, wait: bool) -> Iterator[Burst]:
@@ -205,7 +227,10 @@ class Engine:
             except MemoryError:
                 if not self.window.give_way():
                     raise
-            slides = Slides(self.window.snapshot())
+            smaller = next(iter(self._due_in_lanes(Slides(self.window.snapshot()), is_scheduled=False)), None)
+            if not smaller:
+                return
+            slides = smaller
             lane.claim(0, slides.first.extent)
 
     def _notice_too_old(self, complaint: str) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from datetime import timedelta
 from typing import Any
 
@@ -14,6 +14,7 @@ from mfistream.inputs.files.sources import STDIN
 from mfistream.inputs.formats.base import format_of
 from mfistream.inputs.settings import InputSettings
 from mfistream.inputs.shaping.naming import as_read
+from mfistream.mining.explaining.query import ExplainQuery
 from mfistream.mining.query import Query, RuleQuery
 from mfistream.model.duration import is_duration
 from mfistream.model.quantities import parse_span
@@ -65,25 +66,24 @@ class Job:
 
     @classmethod
     def of(cls, *files: str | os.PathLike[str], **options: Any) -> Job:
-        """With no files, stdin is read. `--with` is `containing`. Output is left to the caller.
+        """With no files, stdin is read. `--with` is `containing`, and `--if` is `if_`. Output is left to the caller.
+
+        With `when`, `when_item` or `against`, the job is that of `explain`.
 
         >>> Job.of("sales.csv", id_column="Invoice", item_column="Product", support="2%", rules=True).query.rules
-        RuleQuery(min_confidence=0.5, min_lift=0, consequent=())
+        RuleQuery(min_confidence=0.5, min_lift=0, consequent=(), if_=(), then=(), significant=False, rank=None)
         """
         options = {name: value for name, value in options.items() if value is not None and value != ()}
-        known = {each.name for kind in (cls, InputSettings, Query, RuleQuery) for each in fields(kind)} - {
-            "files",
-            "query",
-        }
-        if unknown := sorted(options.keys() - known):
+        known = {each.name for kind in (cls, InputSettings, ExplainQuery, RuleQuery) for each in fields(kind)}
+        if unknown := sorted(options.keys() - (known - {"files", "query", "every_column"})):
             raise SettingError(f"a job has no option `{unknown[0]}`; it takes those of `mine` that decide the reports")
-        settings = InputSettings(**_taken(options, InputSettings))
-        return cls(
-            [os.fspath(path) for path in files] or [STDIN], query_of(options, settings.ignore_case), settings, **options
-        )
+        query = query_of(options, options.get("ignore_case", False))
+        settings = InputSettings(**_taken(options, InputSettings) | query.reading)
+        return cls([os.fspath(path) for path in files] or [STDIN], query, settings, **options)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "files", tuple(map(os.fspath, self.files)))
+        object.__setattr__(self, "input", replace(self.input, **self.query.reading))
         object.__setattr__(self, "state", self.state and os.fspath(self.state))
         for given, needed in _NEEDS.items():
             if getattr(self, given) is not None and not getattr(self if hasattr(self, needed) else self.input, needed):
@@ -140,14 +140,16 @@ def engine_for(window: Window, query: Query, by: Sequence[str] = (), **options: 
 
 def query_of(options: dict[str, Any], ignore_case: bool) -> Query:
     """Take a query's options out of `options`. Items that were typed are spelled as the input's would be."""
-    for name in ("containing", "consequent"):
+    for name in ("containing", "consequent", "if_", "then", "when_item"):
         if items := options.get(name):
-            options[name] = tuple(as_read(item, ignore_case) for item in ([items] if isinstance(items, str) else items))
+            listed = [items] if isinstance(items, str | int) else items
+            options[name] = tuple(as_read(item, ignore_case) if isinstance(item, str) else item for item in listed)
     of_rules, wants_rules = _taken(options, RuleQuery), options.pop("rules", False)
     if of_rules and not wants_rules:
         raise SettingError(f"`{next(iter(of_rules))}` has no effect without `rules`")
     rules = RuleQuery(**of_rules) if wants_rules is True else wants_rules or None
-    return Query(**_taken(options, Query), rules=rules)
+    kind = ExplainQuery if options.keys() & {"when", "when_item", "against", "min_ratio"} else Query
+    return kind(**_taken(options, kind), rules=rules)
 
 
 def _taken(options: dict[str, Any], kind: Any) -> dict[str, Any]:

@@ -50,6 +50,7 @@ def bursts_of(job: Job, hooks: Hooks) -> Generator[Burst, None, None]:
         repeats=hooks.repeats_reports,
         keeps_numbers=hooks.keeps_numbers,
         notify=hooks.warn,
+        advise=hooks.advise,
     )
     if is_tracked:
         from mfistream.inputs.tracking import TrackingFeed
@@ -57,7 +58,8 @@ def bursts_of(job: Job, hooks: Hooks) -> Generator[Burst, None, None]:
         options: dict[str, Any] = {"follow": job.follow, "complete": job.complete, "reach": window.reach}
         feed = TrackingFeed(job.files, job.input, notify=hooks.advise, warn=hooks.warn, **options)
     else:
-        feed = _feed(job.files, job.input, window, bool(job.every or hooks.samples_the_window), hooks)
+        is_watched = bool(job.every or hooks.samples_the_window)
+        feed = Feed(job.files, job.input, **reading_options(job.input, window, is_watched, hooks))
     with ExitStack() as stack:
         checkpointer = None
         if job.state:
@@ -82,7 +84,7 @@ def reports(
 
     A transaction is an iterable of items or, if `timed`, a pair `(time, items)`; otherwise its time is its
     arrival. What `read` returns will do too. A final report ends the stream. `options` are those of `Job` that
-    concern reports; with `changes=True` they are `ChangeReport`s, and with `query.rules`, `RuleReport`s.
+    concern reports. The query says whether those hold itemsets, rules or patterns; `changes=True` gives their changes.
 
     With `by`, each key gets a window like `window`. From files, `by` names columns. Otherwise it names the key, which
     comes first in each transaction: `(key, items)` or `(key, time, items)`, with a tuple for a key of several values.
@@ -96,14 +98,16 @@ def reports(
     hooks = Hooks()
     if isinstance(transactions, Files) and not transactions.is_begun:
         paths, settings = transactions.paths, transactions.settings
-        settings = replace(settings, by=by) if by else settings
+        settings = replace(settings, by=by or settings.by, **query.reading)
         options.setdefault("must_be_sorted", _is_finite(paths, settings, window, every))
         options.setdefault("timezone", settings.timezone)
         engine = engine_for(window, query, settings.by, every=every, **options)
-        events: Events = _feed(paths, settings, window, bool(every), hooks)
+        events: Events = Feed(paths, settings, **reading_options(settings, window, bool(every), hooks))
     else:
         from mfistream.inputs.iterables import IterableEvents
 
+        if query.reading.get("when"):
+            raise SettingError("`when` tests columns, so it needs read(path) or records; for baskets give `when_item`")
         engine = engine_for(window, query, InputSettings(by=by).by, every=every, **options)
         moment_of = engine.watermark.moment_of if engine.uses_time else None
         events = IterableEvents(
@@ -140,8 +144,8 @@ def _is_finite(paths: Iterable[str], settings: InputSettings, window: Window, ev
     return is_finite
 
 
-def _feed(paths: Any, settings: InputSettings, window: Window, is_watched: bool, hooks: Hooks) -> Feed:
+def reading_options(settings: InputSettings, window: Window, is_watched: bool, hooks: Hooks) -> dict[str, Any]:
     """Rows of one id may lie anywhere if nobody looks before the end, and their order does not decide the window."""
     reach = window.reach
     order_matters = reach.transactions or (reach.seconds and not settings.time_column)
-    return Feed(paths, settings, reach=reach, merge=not (is_watched or order_matters), notify=hooks.advise)
+    return {"reach": reach, "merge": not (is_watched or order_matters), "notify": hooks.advise}

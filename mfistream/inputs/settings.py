@@ -4,21 +4,25 @@ from __future__ import annotations
 
 import codecs
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal
 
 from mfistream.errors import SettingError
 from mfistream.model.duration import time_zone
 
-_LISTS = ("skip_columns", "id_column", "columns", "fill_down", "by", "where", "exclude")
+_LISTS = ("skip_columns", "id_column", "columns", "fill_down", "by", "where", "exclude", "when", "bin")
+_REPEATED = ("where", "exclude", "when", "bin")  # a comma in these does not make two
 _SINGLE_COLUMNS = ("item_column", "time_column")
-_FOR_RECORDS = ("id_column", "item_column", "item_separator", "columns", "where", "fill_down")
+_FOR_RECORDS = ("when", "bin", "id_column", "item_column", "item_separator", "columns", "where", "fill_down")
 _FOR_CSV = ("separator", "header", "skip_columns", "one_hot")
 
 
 @dataclass(frozen=True)
 class InputSettings:
-    """The command's input options, under the same names. A column is a name or a number from 1."""
+    """The command's input options, under the same names. A column is a name or a number from 1.
+
+    `explain` sets the last two: the conditions of its group, and that records give `every_column` by default.
+    """
 
     input: str | None = None
     encoding: str = "utf-8"
@@ -40,6 +44,9 @@ class InputSettings:
     on_error: Literal["stop", "skip"] = "stop"
     fill_down: Sequence[str] = ()
     by: Sequence[str] = ()
+    bin: Sequence[str] = ()
+    when: Sequence[str] = ()
+    every_column: bool = False
 
     def __post_init__(self) -> None:
         for name in _LISTS:
@@ -47,11 +54,13 @@ class InputSettings:
             if callable(value):
                 raise SettingError(f"`{name}` is text, or a list of texts, and not a function")
             if not isinstance(value, Iterable) or isinstance(value, str):
-                value = [value] if name in ("where", "exclude") else str(value).split(",")
+                value = [value] if name in _REPEATED else str(value).split(",")
             object.__setattr__(self, name, tuple(map(str, value)))
         for name in _SINGLE_COLUMNS:
             if (value := getattr(self, name)) is not None and not isinstance(value, str):
                 object.__setattr__(self, name, ",".join(map(str, value)) if isinstance(value, Iterable) else str(value))
+        if self.may_be_a_table and (self.when or self.bin):
+            object.__setattr__(self, "columns", ("*",))
         if self.separator in ("\\t", "tab"):
             object.__setattr__(self, "separator", "\t")
         try:
@@ -71,7 +80,9 @@ class InputSettings:
         for given, needed in (("id_column", "item_column"), ("fill_down", "id_column"), ("fill_down", "where")):
             if getattr(self, given) and not getattr(self, needed):
                 raise SettingError(f"`{given}` needs `{needed}`")
-        if self.time_format and not (self.time_column or self.where):
+        if self.bin and not self.columns:
+            raise SettingError("`bin` cuts one of `columns` into ranges: name it there too")
+        if self.time_format and not (self.time_column or self.where or self.when):
             raise SettingError("`time_format` needs `time_column`, or a date in `where`")
         if self.item_separator and (self.columns or self.one_hot):
             raise SettingError("`item_separator` splits an `item_column` or the cells of a basket")
@@ -91,13 +102,23 @@ class InputSettings:
 
     def given(self, *, csv_only: bool = False) -> list[str]:
         """The settings in use that only mean something for records: for CSV and JSON, or for CSV alone."""
-        names = _FOR_CSV if csv_only else _FOR_CSV + _FOR_RECORDS
+        names: tuple[str, ...] = _FOR_CSV if csv_only else _FOR_CSV + _FOR_RECORDS
+        if csv_only and (self.every_column or "*" in self.columns):
+            names = tuple(name for name in names if name != "skip_columns")
         return [name for name in names if getattr(self, name) != getattr(InputSettings, name)]
 
     @property
     def is_table(self) -> bool:
         """Whether items come from chosen columns, rather than from every cell."""
         return bool(self.item_column or self.columns or self.one_hot)
+
+    @property
+    def may_be_a_table(self) -> bool:
+        """Whether it is left to the input to show if it has records, with every column to be used, or baskets."""
+        return self.every_column and not (self.is_table or self.item_separator)
+
+    def as_table(self) -> InputSettings:
+        return replace(self, columns=("*",))
 
     @property
     def between_items(self) -> str | None:
@@ -110,7 +131,7 @@ class InputSettings:
     def meaning(self) -> dict[str, Any]:
         """All that decides which transactions a file holds, as JSON would give it back."""
         settings = {name: list(value) if name in _LISTS else value for name, value in asdict(self).items()}
-        del settings["on_error"]
+        del settings["on_error"], settings["every_column"]
         # Confirming what was assumed changes nothing, so a doubt can be settled without losing a state.
         skipped = [column for column in self.skip_columns if column != "0"]
         confirmed = {"header": self.header or None, "skip_columns": skipped, "item_separator": self.between_items}

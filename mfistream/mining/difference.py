@@ -1,10 +1,11 @@
-"""How two sets of itemsets differ, where their windows were not searched together."""
+"""How two sets of itemsets, or of rules, differ, where their windows were not searched together."""
 
 from __future__ import annotations
 
 from array import array
 
-from mfistream.kernels.mining.counting import recount
+from mfistream.kernels.analyses.sides import itemsets_of, mark_as_left
+from mfistream.kernels.mining.counting import counts_before
 from mfistream.kernels.mining.ordering import in_item_order, places
 from mfistream.kernels.mining.records import labels_used, lacking, relabel
 from mfistream.kernels.windows.selecting import find_ids, ids_counted, spell_out
@@ -15,15 +16,17 @@ from mfistream.model.batch import Names, Transactions
 
 def difference(before: Records, now: Records, transactions: Transactions) -> Records:
     """Both are in item order, and so are the changes. What has left is counted in `transactions`."""
-    budget = Budget.unlimited()  # both were within the limit
+    budget, trailing = Budget.unlimited(), max(before.trailing, now.trailing)  # both were within the limit
     both = Names.of(list({*before.names, *now.names}))
     names = spell_out(both, in_item_order(both, memoryview(array("i", range(both.size)))))
     old, new = joined(before.pages), joined(now.pages)
-    relabel(old, find_ids(Names.of(names), before.names))
-    relabel(new, find_ids(Names.of(names), now.names))
-    left = lacking(old, new)
-    involved = ids_counted(labels_used(left, len(names)), 1)
-    relabel(left, places(involved, len(names)))
-    recount(transactions, find_ids(transactions.names, [names[label] for label in involved]), left, budget.spend)
-    relabel(left, involved)
-    return Records(names, [lacking(new, old), left], 0).sorted("items", budget=budget)
+    relabel(old, find_ids(Names.of(names), before.names), trailing)
+    relabel(new, find_ids(Names.of(names), now.names), trailing)
+    left = lacking(old, new, trailing)
+    itemsets = itemsets_of(left) if trailing else joined([left])
+    involved = ids_counted(labels_used(itemsets, len(names)), 1)
+    relabel(itemsets, places(involved, len(names)))
+    ids = find_ids(transactions.names, [names[label] for label in involved])
+    counts = counts_before(transactions, ids, itemsets, memoryview(array("i", [0, transactions.size])), budget.spend)
+    mark_as_left(left, counts[len(counts) // 2 :], trailing)
+    return Records(names, [lacking(new, old, trailing), left], 0, trailing).sorted("items", budget=budget)

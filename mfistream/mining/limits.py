@@ -110,7 +110,7 @@ def why_withheld(error: TooManyResultsError, query: Query, min_count: int) -> st
     verb = "takes" if isinstance(error, TooCostlyError) else "has"
     if query.algorithm == "levelwise" or query.rules or query.top:
         verb = "needs"  # not all of them would have been reported
-    remedies = ", ".join(_remedies(error, query, min_count))
+    remedies = ", ".join(query.remedies or _remedies(error, query, min_count))
     return f"{where}it {verb} {error}; try {remedies}{' or ' * bool(remedies)}`max_itemsets` 0"
 
 

@@ -9,7 +9,7 @@ from mfistream.kernels.mining.ordering import by_falling_count, in_item_order, p
 from mfistream.kernels.mining.ranking import Ranking
 from mfistream.kernels.mining.twins import first_twins, next_twins
 from mfistream.kernels.windows.offsets import longest_span, rows_before
-from mfistream.kernels.windows.selecting import find_ids, gather, ids_counted, ranges_holding, spell_out
+from mfistream.kernels.windows.selecting import find_ids, gather, ids_counted, only_among, ranges_holding, spell_out
 from mfistream.mining.query import Query
 from mfistream.model.batch import Transactions
 from mfistream.model.span import Span
@@ -22,7 +22,8 @@ class Prepared(NamedTuple):
     """`labels` are by rank.
 
     `shared` are members that are in every transaction, and `unranked` the labels too rare to search.
-    `next_twins` chains to a label those that it stands in for.
+    `next_twins` chains to a label those that it stands in for. `is_anchor`, unless empty, marks the labels of which
+    a rule must have one.
     """
 
     span: Span
@@ -32,6 +33,7 @@ class Prepared(NamedTuple):
     shared: memoryview
     unranked: memoryview
     next_twins: memoryview
+    is_anchor: memoryview
 
 
 def with_required(span: Span, query: Query) -> Span:
@@ -52,6 +54,10 @@ def narrowed(span: Span, items: memoryview, least: int) -> Span:
 def prepare(span: Span, counts: memoryview, query: Query, named: int, least: int) -> Prepared:
     """Label the items whose count reaches `named`, and rank those that reach `least`."""
     transactions = span.transactions
+    rules = query.rules if query.target == "all" else None  # closedness is judged among all items
+    if rules and "*" not in (either := rules.antecedents | rules.consequents).patterns:
+        counts = only_among(counts, either.ids_in(transactions.names, counts, named))
+    anchors = rules and rules.anchors
     ids = in_item_order(transactions.names, ids_counted(counts, named))
     names = spell_out(transactions.names, ids)
     labels = by_falling_count(pick(counts, ids))
@@ -61,7 +67,10 @@ def prepare(span: Span, counts: memoryview, query: Query, named: int, least: int
     everywhere -= everywhere > 0 and query.target != "all"
     in_all, in_some, twins = labels[:everywhere], labels[everywhere:ranked], _NONE
     required = set(query.required_names)
-    if _has_twins_to_spare(transactions, query):
+    is_anchor = memoryview(bytearray(map(anchors.matches, names) if anchors else ()))
+    if anchors:
+        in_some = memoryview(array("i", sorted(in_some, key=is_anchor.__getitem__, reverse=True)))
+    elif _has_twins_to_spare(transactions, query):
         following = next_twins(transactions, ids)
         if query.target == "all":
             # An itemset with a later twin is beaten by `top` others, that leave out a twin or have an earlier one.
@@ -74,7 +83,7 @@ def prepare(span: Span, counts: memoryview, query: Query, named: int, least: int
             in_all, in_some, twins = _NONE, first_twins(labels[:ranked], following, 1), following
     shared = array("i", [2 * label + (query.target == "all" and names[label] not in required) for label in in_all])
     ranking = Ranking(span, pick(ids, in_some), counts)
-    return Prepared(span, names, ranking, in_some, memoryview(shared), labels[ranked:], twins)
+    return Prepared(span, names, ranking, in_some, memoryview(shared), labels[ranked:], twins, is_anchor)
 
 
 def _has_twins_to_spare(transactions: Transactions, query: Query) -> bool:

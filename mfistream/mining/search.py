@@ -134,6 +134,7 @@ def _explore(
             prepared.labels,
             prepared.shared,
             prepared.next_twins,
+            prepared.is_anchor,
             sheet.writer(),
             harvest,
             partial(settle_up, harvest),

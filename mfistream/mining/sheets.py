@@ -13,7 +13,7 @@ _MOST_CELLS = 16_000_000
 
 
 class Sheet:
-    """As it stands, for a single window, whose records hold their counts themselves."""
+    """As it stands, for a single window, whose records hold their counts, or where no counts are wanted."""
 
     only_changes = False
 

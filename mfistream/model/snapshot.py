@@ -24,6 +24,7 @@ class Extent(NamedTuple):
     A time window adds `start`, `end` (excluded) and the running total of `late` transactions.
     With `by`, there is the `key`, within which transactions are then numbered.
     An adaptive window adds the size in force, `capacity`, and its adaptation `factor`.
+    One that is compared with the `previous` window adds that one's extent.
     """
 
     first: int
@@ -33,6 +34,7 @@ class Extent(NamedTuple):
     end: datetime | None = None
     late: int | None = None
     key: dict[str, str] | None = None
+    previous: Extent | None = None
     capacity: int | None = None
     factor: float | None = None
 
@@ -45,7 +47,10 @@ class Place(NamedTuple):
 
 
 class Snapshot(NamedTuple):
-    """The transactions from `start` to `stop` among those `stored`. They are in order of arrival, or `rearranged`."""
+    """The transactions from `start` to `stop` among those `stored`. They are in order of arrival, or `rearranged`.
+
+    If the extent has a previous window, that one's transactions are among them, and come first.
+    """
 
     stored: Transactions
     start: int
@@ -63,12 +68,24 @@ class Snapshot(NamedTuple):
     def transactions(self) -> Transactions:
         return self.stored.between(self.start, self.stop)
 
+    @property
+    def size(self) -> int:
+        return self.stop - self.start
+
+    @classmethod
+    def of_both(cls, stored: Transactions, stop: int, previous: Extent, extent: Extent) -> Snapshot:
+        """A window that ends at `stop`, with the `previous` one just before it."""
+        size = previous.size + extent.size
+        is_unbroken = previous.last + 1 == extent.first and extent.last - previous.first + 1 == size
+        place = Place(None, extent.last) if is_unbroken else Place(object(), 0)
+        return cls(stored, stop - size, stop, extent._replace(previous=previous), place)
+
 
 class Slides(NamedTuple):
     """The windows of `reports` reports in a row: `first`, and then each `step` transactions later.
 
     Such a window holds at most `capacity` transactions, if that is set. It `is_sliding` if it is on a schedule that may
-    give others which overlap it.
+    give others which overlap it. It `has_sequel` if such a schedule goes on, in this run or the next.
     """
 
     first: Snapshot
@@ -77,6 +94,7 @@ class Slides(NamedTuple):
     capacity: int | None = None
     lane: bytes = b""
     is_sliding: bool = False
+    has_sequel: bool = False
 
     def part(self, start: int, stop: int) -> Slides:
         if (start, stop) == (0, self.reports):

@@ -5,7 +5,7 @@ from mfistream.kernels.outputs.format import Layout
 from mfistream.kernels.outputs.framing import Frame, Group
 from mfistream.outputs.framed import FramedWriter
 from mfistream.outputs.keys import as_cell
-from mfistream.outputs.writer import HEADER_NUMBERS, further_fields, json_string
+from mfistream.outputs.writer import HEADER_NUMBERS, header_fields, json_string
 
 
 class CsvWriter(FramedWriter):
@@ -17,13 +17,13 @@ class CsvWriter(FramedWriter):
         return json_string(item).replace(";", "\\u003b").replace('"', '""')
 
     def preamble(self, report: AnyReport) -> bytes:
-        own = [*HEADER_NUMBERS, *further_fields(report.window), *report.columns.names]
+        own = [*HEADER_NUMBERS, *header_fields(report), *report.columns.names]
         keys = [as_cell(f"key.{name}" if name.lower() in own else name) for name in report.key or ()]
         return ",".join([*keys, *own]).encode() + b"\n"
 
     def frame(self, report: AnyReport) -> Frame:
         keys = "".join(f"{as_cell(value)}," for value in (report.key or {}).values()).encode()
-        rest = "".join("," if value is None else f",{value}" for value in further_fields(report.window).values())
+        rest = "".join("," if value is None else f",{value}" for value in header_fields(report).values())
         signs = [f',{group},"['.encode() for group in report.columns.groups]
         group = Group(b"", *signs) if report.columns.is_signed else Group(b"", b',"[', None)
         return Frame((keys, *[b","] * len(HEADER_NUMBERS[1:])), rest.encode(), [group], b"", in_each_row=True)

@@ -7,7 +7,7 @@ from mfistream.kernels.outputs.format import Layout
 from mfistream.kernels.outputs.framing import Frame, Group
 from mfistream.model.items import UNSAFE
 from mfistream.outputs.framed import FramedWriter
-from mfistream.outputs.writer import HEADER_NUMBERS, further_fields, json_key, json_string
+from mfistream.outputs.writer import HEADER_NUMBERS, header_fields, json_key, json_string
 
 _NEEDS_QUOTES = re.compile(f'[\\s"{UNSAFE}]')
 _LABELS = tuple(f"{'#' * (name == 'report')} {name}=".encode() for name in HEADER_NUMBERS)
@@ -15,19 +15,20 @@ _SIGNED, _UNSIGNED = Group(b"", b"+ ", b"- "), Group(b"", b"", None)
 
 
 class FimiWriter(FramedWriter):
+    no_items = b"*"
     reserved = frozenset({"#", "+", "-", "=>"})
 
     def layout(self, columns: Columns) -> Layout:
         further = [f" {name}=".encode() for name in columns.measures[2:]]
         if not further:  # the support alone would add nothing to the count and the header
             return Layout(b" ", (b" (",), b")\n")
-        return Layout(b" ", (b" (", b") support=", *further), b"\n", b" => ")
+        return Layout(b" ", (b" (", f") {columns.measures[1]}=".encode(), *further), b"\n", b" => ")
 
     def spell(self, item: str) -> str:
         return json_string(item) if item in self.reserved or _NEEDS_QUOTES.search(item) else item
 
     def frame(self, report: AnyReport) -> Frame:
-        fields = further_fields(report.window) | ({"withheld": "true"} if report.withheld else {})
+        fields = header_fields(report) | ({"withheld": "true"} if report.withheld else {})
         if report.key:  # last, as it may hold spaces
             fields["key"] = json_key(report.key)
         rest = "".join([f" {name}={value}" for name, value in fields.items() if value is not None]).encode()

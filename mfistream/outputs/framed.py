@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from abc import abstractmethod
 from collections.abc import Iterator
 from functools import lru_cache
@@ -10,6 +11,7 @@ from weakref import WeakKeyDictionary
 from mfistream.analyses.analysis import Burst
 from mfistream.analyses.bursts import ChangeBurst, rows_in
 from mfistream.analyses.reports import AnyReport, Columns
+from mfistream.kernels.outputs.digits import as_text
 from mfistream.kernels.outputs.format import Formatter, Layout, Pieces, pieces_of, spelled_rows
 from mfistream.kernels.outputs.framing import BurstWriter, Frame
 from mfistream.mining.union import Selection, Union
@@ -20,6 +22,8 @@ _FEW_ROWS = 200  # with more in a report, making an object of it costs nothing t
 
 
 class FramedWriter(Writer):
+    no_items = b""  # for the pattern that all transactions hold
+
     def __init__(self) -> None:
         self._spell = lru_cache(1 << 15)(lambda name: self.spell(str(decode_item(name))).encode())
         self._formatters: dict[Columns, Formatter] = {}
@@ -36,7 +40,7 @@ class FramedWriter(Writer):
         return json_string(item)
 
     def render(self, report: AnyReport, write: Write) -> None:
-        frame, window, formatter = self.frame(report), report.window, self._formatter(report.columns)
+        frame, window = self.frame(report), report.window
         numbers = report.number, window.first, window.last, window.size, report.min_count
         header = b"".join([b"%b%d" % field for field in zip(frame.labels, numbers, strict=True)]) + frame.rest
         if not frame.in_each_row:
@@ -45,8 +49,8 @@ class FramedWriter(Writer):
             write(heading)
             if frame.in_each_row:
                 openings = [opening and header + opening for opening in openings]
-            formatter.begin(window.size, *openings)
-            for index, text in enumerate(filter(None, self._rows(report, formatter))):
+            rows = self._rows if report.plain_rows is None else self._plain_rows
+            for index, text in enumerate(filter(None, rows(report, openings))):
                 write(text[frame.is_listed and not index :])
         write(frame.ending)
 
@@ -59,8 +63,19 @@ class FramedWriter(Writer):
                 return
         super().render_all(reports, write)
 
-    def _rows(self, report: AnyReport, formatter: Formatter) -> Iterator[memoryview]:
-        found = report.records
+    def _plain_rows(self, report: AnyReport, openings: list[bytes | None]) -> Iterator[bytes | memoryview]:
+        columns, layout = report.columns, self.layout(report.columns)
+        for row in report.plain_rows or ():
+            sign, (items, *values) = (row[0], row[1:]) if columns.is_signed else ("+", row)
+            if (opening := openings[sign == "-"]) is not None:
+                spelled = layout.separator.join([self.spell(str(item)).encode() for item in items]) or self.no_items
+                measures = zip(layout.measures, columns.measures, values, strict=True)
+                figures = [label + _figure(name, value, layout) for label, name, value in measures if label]
+                yield b"".join([opening, spelled, *figures, layout.closing])
+
+    def _rows(self, report: AnyReport, openings: list[bytes | None]) -> Iterator[bytes | memoryview]:
+        found, formatter = report.records, self._formatter(report.columns)
+        formatter.begin(report.window.size, *openings)
         if isinstance(found, Selection) and (spelled := self._spelled_rows(found.union)):
             position = 0
             while position < found.size:
@@ -89,3 +104,9 @@ class FramedWriter(Writer):
         if union not in self._spelled:
             self._spelled[union] = spelled_rows(self._items(union.names), union.page, union.starts)
         return self._spelled[union]
+
+
+def _figure(name: str, value: float, layout: Layout) -> bytes:
+    if isinstance(value, int):
+        return b"%d" % value
+    return layout.infinity if math.isinf(value) else as_text(value, name == "p")

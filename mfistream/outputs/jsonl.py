@@ -6,7 +6,7 @@ from mfistream.analyses.reports import AnyReport, Columns
 from mfistream.kernels.outputs.format import Layout
 from mfistream.kernels.outputs.framing import Frame, Group
 from mfistream.outputs.framed import FramedWriter
-from mfistream.outputs.writer import HEADER_NUMBERS, further_fields, json_key
+from mfistream.outputs.writer import HEADER_NUMBERS, header_fields, json_key
 
 _LABELS = tuple(f'{"{" if name == "report" else ","}"{name}":'.encode() for name in HEADER_NUMBERS)
 
@@ -17,7 +17,7 @@ class JsonWriter(FramedWriter):
         return Layout(b",", (b"]" + first, *others), b"}", f'],"{columns.sides[-1]}":['.encode(), b"null")
 
     def frame(self, report: AnyReport) -> Frame:
-        rest = "".join(f',"{name}":{json.dumps(value)}' for name, value in further_fields(report.window).items())
+        rest = "".join(f',"{name}":{json.dumps(value)}' for name, value in header_fields(report).items())
         rest += f',"key":{json_key(report.key)}' if report.key else ""
         if report.withheld:
             return Frame(_LABELS, rest.encode(), [], b',"withheld":true}\n')

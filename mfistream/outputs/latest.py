@@ -60,7 +60,7 @@ class LatestOfEachKey(Replacing):
 
     def _drop_outdated(self, report: AnyReport) -> None:
         """A key that has been reported empty stays until a later moment. Texts in another form do not stay at all."""
-        if self._form != (form := f"{type(self._writer).__name__} {report.columns.row}"):
+        if self._form != (form := f"{type(self._writer).__name__} {' '.join(report.columns.names)}"):
             self._texts, self._preamble, self._form = {}, self._writer.preamble(report), form
         if self._emptied and next(iter(self._emptied.values())) != report.window.end:
             for name in self._emptied:

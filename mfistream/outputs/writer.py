@@ -39,6 +39,11 @@ def json_key(key: dict[str, str]) -> str:
     return "{" + ",".join(f"{json_string(column)}:{json_string(value)}" for column, value in key.items()) + "}"
 
 
+def header_fields(report: AnyReport) -> dict[str, str | float | None]:
+    """Those that follow the five numbers."""
+    return {**further_fields(report.window), **report.totals}
+
+
 def further_fields(window: Extent) -> dict[str, str | float | None]:
     """What the header of a time window or an adaptive one adds."""
     fields: dict[str, str | float | None] = {}

@@ -137,6 +137,14 @@ class Keyed(Window):
             return memoryview(array("i")), 0, 0
         return self._index.rows_of(key, most, *_seconds_of(whole), self._first_row())
 
+    def _extracted(self, older: memoryview, newer: memoryview, previous: Extent, extent: Extent) -> Snapshot:
+        rows = memoryview(array("i", older.tobytes() + newer.tobytes()))
+        both = self._extractor.extract(self._store.transactions(), rows)
+        return Snapshot.of_both(both, both.size, previous, extent)
+
+    def _key_of(self, extent: Extent) -> int:
+        return int(self._index.find(name_of_key((extent.key or {}).values())))
+
     def _mirrored(self, name: bytes, rows: memoryview, extent: Extent) -> Snapshot:
         """`rows` are the window's last ones, as far back as the key's mirror may lack them."""
         mirror, before = self._mirrors.get(name, (None, extent))
@@ -237,8 +245,16 @@ class KeyedTransactionWindow(Keyed, TransactionWindow):
     def checkpoint(self) -> WindowState:
         return super().checkpoint() | {"settings": {"size": self._size_of_each}}
 
+    def with_previous(self, snapshot: Snapshot) -> Snapshot | None:
+        extent, size = snapshot.extent, self._size_of_each or NEVER
+        if extent.last < 2 * size:
+            return None
+        rows, first, _ = self._rows_of(self._key_of(extent), 2 * size, extent)
+        previous = Extent(first, extent.first - 1, size, key=extent.key)
+        return self._extracted(rows[:size], rows[size:], previous, extent)
+
     def _live_ranges(self) -> memoryview:
-        return self._index.ranges_of_latest(self._size_of_each or NEVER)
+        return self._index.ranges_of_latest((self._size_of_each or 0) * (1 + self.keeps_previous) or NEVER)
 
 
 class KeyedTimeWindow(Keyed, TimeWindow):
@@ -249,6 +265,19 @@ class KeyedTimeWindow(Keyed, TimeWindow):
     def due_until(self, end: int) -> Snapshot:
         """Only the extent counts, as each key's transactions are copied out by themselves."""
         return Snapshot(self._store.transactions(), 0, 0, self._measured_until(end))
+
+    def with_previous(self, snapshot: Snapshot) -> Snapshot | None:
+        extent = snapshot.extent
+        if not (seconds := self._with_whole_previous(extent)):
+            return None
+        key, previous = self._key_of(extent), self._extent_until(seconds[1])
+        older, first, last = self._rows_of(key, NEVER, previous)
+        older = memoryview(older.tobytes()).cast("i")  # the next look-up overwrites it
+        previous = previous._replace(first=first, last=last, size=len(older), late=extent.late, key=extent.key)
+        return self._extracted(older, self._rows_of(key, NEVER, extent)[0], previous, extent)
+
+    def is_quiet(self, name: bytes, low: int | None = None) -> bool:
+        return super().is_quiet(name, self.length.before(low) if low is not None and self.keeps_previous else low)
 
     def _first_row(self) -> int:
         return self._timeline.first_row()

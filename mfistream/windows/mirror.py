@@ -21,15 +21,16 @@ class Mirror:
         self.total = 0
 
     def slide(self, new: Transactions, extent: Extent) -> Snapshot:
-        """The window is these, and as many before them as its size takes."""
+        """The window is these, and as many before them as its size takes, with that of any previous one."""
+        size = extent.size + (extent.previous.size if extent.previous else 0)
         if not self._store.has_room_for(new):
-            kept = self._store.transactions().between(self._store.size + new.size - extent.size, self._store.size)
-            size, occurrences = extent.size, kept.occurrences + new.occurrences
+            kept = self._store.transactions().between(self._store.size + new.size - size, self._store.size)
+            occurrences = kept.occurrences + new.occurrences
             self._store = concatenated([kept], new.size + size // 2 + 1, new.occurrences + occurrences // 2 + 1)
         self._store.append(new)
         self.total += new.size
         stop = self._store.size
-        return Snapshot(self._store.transactions(), stop - extent.size, stop, extent, Place(self._sequence, self.total))
+        return Snapshot(self._store.transactions(), stop - size, stop, extent, Place(self._sequence, self.total))
 
 
 class MirrorByTime:
@@ -49,4 +50,11 @@ class MirrorByTime:
         del self._seconds[: first_outside(memoryview(self._seconds), 0, len(self._seconds), LONG_AGO, start)]
         self._seconds.frombytes(seconds.cast("B"))
         self._end, self._seen = end, seen
-        return self._mirror.slide(gather(stored, ranges), extent) if len(self._seconds) == extent.size else None
+        return self._mirror.slide(gather(stored, ranges), extent) if self._fits(extent) else None
+
+    def _fits(self, extent: Extent) -> bool:
+        older = 0
+        if extent.previous and extent.start:
+            start = int(extent.start.timestamp())
+            older = first_outside(memoryview(self._seconds), 0, len(self._seconds), LONG_AGO, start)
+        return len(self._seconds) - older == extent.size and older == (extent.previous.size if extent.previous else 0)

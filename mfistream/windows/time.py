@@ -7,6 +7,7 @@ from array import array
 from collections import Counter
 from collections.abc import Callable, Iterable
 from datetime import datetime, timedelta
+from itertools import pairwise
 
 from mfistream.checkpoint.sections import Section, integers
 from mfistream.kernels.inputs.collect import PENDING_ITEMS
@@ -55,6 +56,7 @@ class TimeWindow(Window):
         self.length = Duration.parse(length, self.zone).in_units_of(self.unit, "`window`")
         self.oldest_end = EARLIEST  # of the windows that a saved state still has all the transactions of
         self._timeline = Timeline()
+        self._began = NEVER  # the earliest second seen, if the previous window is kept
         self._by_time: MirrorByTime | None = None
         self._pending_times = array("q")
         self._staged = Batch(self._pending.closed())
@@ -91,11 +93,12 @@ class TimeWindow(Window):
 
     def checkpoint(self) -> WindowState:
         settings = {"length": str(self.length), "unit": str(self.unit), "timezone": self.watermark.timezone}
-        return super().checkpoint() | {
+        state = super().checkpoint() | {
             "settings": settings,
             "watermark": self.watermark.checkpoint(),
             "late": self.late,
         }
+        return state | {"previous": self._began} if self.keeps_previous else state
 
     def first_from(self, moment: int) -> int:
         """The earliest time from `moment` on that has a transaction, or `NEVER`."""
@@ -135,7 +138,8 @@ class TimeWindow(Window):
     def latest(self, step: int = 0) -> Slides:
         """While the staged transactions stay within the present unit, the window only grows."""
         snapshot, times = self.snapshot(), self._staged.times_or(0)
-        if not (step and self.staged and snapshot.stop == self._stop and snapshot.stored.ids is self._store.ids):
+        is_at_the_end = snapshot.stop == self._stop and snapshot.stored.ids is self._store.ids
+        if self.keeps_previous or not (step and self.staged and is_at_the_end):
             return Slides(snapshot)
         start, end = self.unit.floor(self.watermark.now), self.unit.next_multiple(self.watermark.now)
         stop = first_outside(times, self._admitted, self._staged.rows_before(end, self._admitted), start, end)
@@ -147,8 +151,39 @@ class TimeWindow(Window):
         if not self.is_sliding or self._timeline.is_in_order:
             self._by_time = None
             return self.snapshot(end)
-        low, stored = self.length.before(end), self._store.transactions()
         extent = self._measured_until(end)
+        if self.keeps_previous:  # the copy is then one of both windows, which `with_previous` makes
+            return Snapshot(self._store.transactions(), 0, 0, extent)
+        return self._in_order_of_time(self.length.before(end), end, extent)
+
+    def with_previous(self, snapshot: Snapshot) -> Snapshot | None:
+        if not (seconds := self._with_whole_previous(snapshot.extent)):
+            return None
+        start, middle, end = seconds
+        previous = self._measured_until(middle)
+        if not self._timeline.is_in_order:
+            return self._in_order_of_time(start, end, snapshot.extent._replace(previous=previous))
+        stop = max(self._timeline.select(start, end)[0], default=0)
+        return Snapshot.of_both(self._store.transactions(), stop, previous, snapshot.extent)
+
+    def _with_whole_previous(self, extent: Extent) -> tuple[int, int, int] | None:
+        """Where the previous window starts, and this one starts and ends.
+
+        The input may begin inside the previous one, if that is no longer a silence than it has had since: a file of
+        fourteen dates holds two whole weeks.
+        """
+        if not (extent.start and extent.end):
+            return None
+        middle, end = int(extent.start.timestamp()), int(extent.end.timestamp())
+        start = self.length.before(middle)
+        if (missing := self._began - start) >= self.unit.seconds:
+            seconds = sorted(second for second in self._timeline.runs(start)[::3] if second < end)
+            if self._began >= middle or all(later - earlier <= missing for earlier, later in pairwise(seconds)):
+                return None
+        return start, middle, end
+
+    def _in_order_of_time(self, low: int, end: int, extent: Extent) -> Snapshot:
+        stored = self._store.transactions()
         self._by_time, by_time = None, self._by_time  # lest a step that is cut short leave it half done
         if not (by_time and (snapshot := by_time.slide(stored, self._timeline, low, end, extent, self._total))):
             by_time = MirrorByTime()
@@ -186,7 +221,10 @@ class TimeWindow(Window):
         if not count:
             return
         start, self._admitted = self._admitted, self._admitted + count
-        self._timeline.note(self._staged.times_or(0)[start : self._admitted], self._total + 1)
+        times = self._staged.times_or(0)[start : self._admitted]
+        self._timeline.note(times, self._total + 1)
+        if self.keeps_previous:
+            self._began = min(self._began, self._staged.first_time, min(times))
         self.watermark.reach(max(self._timeline.newest, self._staged.watermark_at(self._admitted - 1)))
         self._timeline.expire(self._horizon())
         super()._admit(count)
@@ -204,13 +242,8 @@ class TimeWindow(Window):
 
     def _horizon(self) -> int:
         """No report can still need a transaction from before this second."""
-        return (
-            self.watermark.now
-            + 1
-            - self.watermark.lateness
-            - self.length.seconds
-            - _CLOCK_CHANGE * bool(self.length.calendar)
-        )
+        length = self.length.seconds * (1 + self.keeps_previous) + _CLOCK_CHANGE * bool(self.length.calendar)
+        return self.watermark.now + 1 - self.watermark.lateness - length
 
     def _live_ranges(self) -> memoryview:
         return self._timeline.select(self._horizon(), NEVER)[0]
@@ -225,7 +258,7 @@ class TimeWindow(Window):
 
     def _restore(self, state: WindowState, segments: list[Segment]) -> None:
         self.watermark.restore(state["watermark"])
-        self.late = state["late"]
+        self.late, self._began = state["late"], state.get("previous", NEVER)
         self.oldest_end = max(EARLIEST, self.watermark.now + 1 - state["watermark"]["lateness"])
         runs = [integers(segment["times"]) for segment in segments]
         if sum(sum(each[2::3]) for each in runs) != self._stop or any(min(each[2::3], default=1) < 1 for each in runs):

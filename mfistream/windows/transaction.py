@@ -35,6 +35,7 @@ class TransactionWindow(Window):
         super().__init__()
         self.size = None if size is None else require_whole("`window`", size)
         self._start = 0
+        self._kept_from = 0  # the same, unless the previous window is kept
 
     def __repr__(self) -> str:
         return f"<TransactionWindow of {self.size}: {len(self):,} transactions>"
@@ -48,7 +49,8 @@ class TransactionWindow(Window):
         return Reach(transactions=self.size)
 
     def checkpoint(self) -> WindowState:
-        return super().checkpoint() | {"settings": {"size": self.size}}
+        state = super().checkpoint() | {"settings": {"size": self.size}}
+        return state | {"previous": self._start - self._kept_from} if self.keeps_previous else state
 
     def add(self, items: Iterable[Item]) -> None:
         """Add one transaction. An item repeated in it counts once."""
@@ -65,6 +67,7 @@ class TransactionWindow(Window):
         super()._admit(count)
         if self.size is not None:
             self._start = max(self._start, self._stop - self.size)
+            self._kept_from = max(self._kept_from, self._start - self.size * self.keeps_previous)
 
     def snapshot(self) -> Snapshot:
         self._flush()
@@ -72,14 +75,24 @@ class TransactionWindow(Window):
         extent = Extent(self._total - size + bool(size), self._total, size)
         return Snapshot(self._store.transactions(), self._start, self._stop, extent)
 
+    def with_previous(self, snapshot: Snapshot) -> Snapshot | None:
+        extent = snapshot.extent
+        size = min(extent.size, snapshot.start - self._kept_from)
+        # Just after an adaptive window has grown, the previous one is as long as it then was.
+        if not size or (extent.first <= extent.size if self.adapts else size < extent.size):
+            return None
+        previous = Extent(extent.first - size, extent.first - 1, size)
+        return Snapshot.of_both(snapshot.stored, snapshot.stop, previous, extent)
+
     def latest(self, step: int = 0) -> Slides:
         return Slides(self.snapshot(), 1 + self.staged // step, step, self.size)
 
     def _live_ranges(self) -> memoryview:
-        return memoryview(array("q", [self._start, self._stop]))
+        return memoryview(array("q", [self._kept_from, self._stop]))
 
     def _moved(self, ranges: memoryview) -> None:
-        self._start = 0
+        self._start, self._kept_from = self._start - self._kept_from, 0
 
     def _restore(self, state: WindowState, segments: list[Segment]) -> None:
-        self._start = max(0, self._stop - state["held"])
+        self._kept_from = max(0, self._stop - state["held"])
+        self._start = min(self._stop, self._kept_from + max(0, state.get("previous", 0)))

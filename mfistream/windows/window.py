@@ -10,8 +10,8 @@ from operator import and_
 from os import PathLike, fspath
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypedDict
 
+from mfistream.analyses.itemset_reports import Report
 from mfistream.analyses.itemsets import mine_itemsets
-from mfistream.analyses.reports import Report
 from mfistream.checkpoint.sections import Section, packed, unpacked
 from mfistream.kernels.buffers import grown
 from mfistream.kernels.inputs.collect import Collector, encode_item, name_of_value
@@ -60,6 +60,7 @@ class WindowState(TypedDict, total=False):
     filled: bool
     target: float
     by: list[str]
+    previous: int  # if that window is kept: how many of those held are its, or the first second that was seen
     keys: dict[str, list[int]]  # each key's total, newest time and count of late transactions
 
 
@@ -79,6 +80,7 @@ class Window(ABC):
     watermark: Watermark | None = None
     late = 0
     is_sliding = False  # whether reports are due on windows that overlap, which makes it worth keeping copies in order
+    keeps_previous = False  # whether the window of the same length before this one is held too
     by: tuple[str, ...] = ()
 
     def __init__(self) -> None:
@@ -156,6 +158,10 @@ class Window(ABC):
 
     @abstractmethod
     def snapshot(self) -> Snapshot: ...
+
+    @abstractmethod
+    def with_previous(self, snapshot: Snapshot) -> Snapshot | None:
+        """A window that is due, with the one just before it. None says that there has been no whole one yet."""
 
     def feed(self, batch: Batch) -> None:
         """Add a batch, as `mfistream.read` yields them: all of it or, if anything is raised, none."""
@@ -261,7 +267,7 @@ class Window(ABC):
         segments = [by_number[number] for number in sorted(by_number)]
         self._store = _store_of([segment["items"] for segment in segments])
         self._stop = self._saved = self._in_file = self._store.size
-        self._total = contents.tree["window"]["total"]
+        self._total, self.keeps_previous = contents.tree["window"]["total"], "previous" in contents.tree["window"]
         self._names_after_pruning = self._name_bytes()
         self._restore(contents.tree["window"], segments)
 

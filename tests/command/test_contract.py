@@ -33,6 +33,7 @@ KINDS = {
     "top": {"top": 3, "target": "closed"},
     "rules": {"min_count": 2, "rules": True, "sort": "items"},
     "changes": {"min_count": 2, "changes": True},
+    "changes of rules": {"min_count": 2, "rules": True, "changes": True},
 }
 SIGNS = {"+": "entered", "-": "left"}
 READING = {"id_column": "id", "item_column": "item", "time_column": "t", "where": "ok=1"}
@@ -66,7 +67,13 @@ def options(request):
 
 def plain(report):
     """A report of the library's, as far as the command prints it too."""
-    rows = [tuple(row[:3]) if report.columns.row == "rule" else row for row in report]
+    rows = list(report)
+    if len(report.columns.sides) > 1:
+        rows = (
+            sorted((sign, row[:2], row.count) for sign, row in rows)
+            if report.columns.is_signed
+            else [row[:3] for row in rows]
+        )
     end = report.window.end and report.window.end.isoformat()
     return report.key, report.number, *report.window[:3], end, report.min_count, rows
 
@@ -74,8 +81,11 @@ def plain(report):
 def printed(report):
     rows = [(tuple(row["items"]), row["count"]) for row in report.get("itemsets", [])]
     rows += [(tuple(row["antecedent"]), tuple(row["consequent"]), row["count"]) for row in report.get("rules", [])]
-    changes = [(sign, tuple(row["items"]), row["count"]) for sign, key in SIGNS.items() for row in report.get(key, [])]
-    rows += sorted(changes, key=lambda change: change[1])
+    changes = [(sign, row) for sign, key in SIGNS.items() for row in report.get(key, [])]
+    of_itemsets = [(sign, tuple(row["items"]), row["count"]) for sign, row in changes if "items" in row]
+    rows += sorted(of_itemsets, key=lambda change: change[1]) or sorted(
+        (sign, (tuple(row["antecedent"]), tuple(row["consequent"])), row["count"]) for sign, row in changes
+    )
     return *map(report.get, ("key", "report", "first", "last", "size", "end", "min_count")), rows
 
 
@@ -149,6 +159,11 @@ def test_pickled_equals_live(window, by):
 def expected_rows(held, options, before):
     query = {name: options[name] for name in ("support", "min_count", "top", "target") if name in options}
     itemsets = oracle.itemsets(held, **query)
+    if options.get("rules") and options.get("changes"):
+        rules, counts = oracle.rules(held, itemsets, 0.5), oracle.counts(held)
+        changed = before ^ rules.keys()
+        before ^= changed
+        return [("+" if sides in rules else "-", sides, counts[tuple(sorted(sum(sides, ())))]) for sides in changed]
     if options.get("rules"):
         return [(*sides, measures[0]) for sides, measures in oracle.rules(held, itemsets, 0.5).items()]
     if not options.get("changes"):

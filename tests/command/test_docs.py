@@ -9,12 +9,13 @@ import sys
 from pathlib import Path
 
 import pytest
-from helpers import COMMAND, ROOT, run, wait_until
+from helpers import COMMAND, ROOT, wait_until
 
 from mfistream import load
+from scripts.examples import MANUAL, with_outputs
 from scripts.reference import reference
 
-PAGES = [ROOT / "README.md", ROOT / "docs" / "recipes.md", ROOT / "docs" / "library.md"]
+PAGES = [ROOT / "README.md", ROOT / "docs" / "recipes.md", ROOT / "docs" / "library.md", ROOT / "docs" / "explain.md"]
 BLOCKS = [
     pytest.param(language, code, id=f"{page.stem}-{number}")
     for page in PAGES
@@ -33,7 +34,7 @@ def test_example_runs(language, code):
         pytest.skip("jq is not installed")
     if language == "crontab":
         assert "%" not in code  # cron reads it as a line break
-        code = code.split(maxsplit=5)[5] + "cat latest.csv"
+        code = code.split(maxsplit=5)[5] + "cat latest.csv" * ("latest.csv" in code)
     command = [sys.executable, "-c", code] if language == "python" else ["bash", "-eo", "pipefail", "-c", code]
     with subprocess.Popen(command, stdout=subprocess.PIPE, env=environment, start_new_session=True) as example:
         assert example.stdout.readline()
@@ -44,14 +45,10 @@ def test_example_runs(language, code):
             assert example.returncode == 0
 
 
-SESSIONS = re.findall(r"```console\n(.*?)```", (ROOT / "docs" / "keys.md").read_text(), re.DOTALL)
-
-
-@pytest.mark.parametrize("session", SESSIONS, ids=range(len(SESSIONS)))
-def test_example_prints_what_it_shows(session):
+@pytest.mark.parametrize("page", MANUAL, ids=lambda page: page.name)
+def test_examples_print_what_they_show(page):
     shutil.copytree(ROOT / "data", "data")
-    for command, shown in re.findall(r"^\$ mfistream (.*)\n((?:(?!\$ ).*\n)*)", session, re.MULTILINE):
-        assert run(command).stdout.rstrip() == shown.rstrip()
+    assert with_outputs(page.read_text()) == page.read_text(), "run `make docs`"
 
 
 def test_the_service_goes_on_after_a_kill():

@@ -57,7 +57,7 @@ def test_the_table_is_most_frequent_first_and_cut_to_the_screen():
     assert len(lines) < 10
 
 
-@pytest.mark.parametrize(("options", "expected"), [("--rules", "b → e"), ("--changes --window 3 --every 1", "- a, c")])
+@pytest.mark.parametrize(("options", "expected"), [("--rules", "b → e"), ("--changes --window 3 --every 1", "- a + c")])
 def test_rules_and_changes_have_tables(options, expected):
     assert any(expected in line for line in plain(displayed(f"mine --min-count 2 {options}", PAPER)))
 
@@ -139,3 +139,13 @@ def test_a_piped_run_imports_nothing_heavy():
     imported = run("mine --top 1", PAPER, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr
     assert "mfistream.engine.run" in imported
     assert not re.search(r"\| +(rich|numpy|pandas|msgspec|csv|bitarray)$", imported, re.MULTILINE)
+
+
+@pytest.mark.parametrize("options", ["--when ok=false", "--when ok=false --against previous", "--against previous"])
+def test_the_dashboard_explains(options):
+    good, bad = '{"host":"web1","ok":true}\n', '{"host":"web2","ok":false}\n'
+    with on_terminal(f"explain --input jsonl --window 100 --live {options}") as (process, screen):
+        process.stdin.write((good * 60).encode())
+        read_screen(screen, until="Nothing stands out")
+        process.stdin.write((good * 100 + bad * 40).encode())
+        assert "Ratio" in read_screen(screen, until="host=web2")

@@ -1,4 +1,4 @@
-"""`--live`: the window's top itemsets or rules, redrawn in place."""
+"""`--live`: the window's top itemsets, rules or patterns, redrawn in place."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import os
 import time
 from collections import deque
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from rich.console import Console, Group, RenderableType
 from rich.live import Live
@@ -15,14 +15,19 @@ from rich.text import Text
 
 from mfistream.analyses.analysis import Burst
 from mfistream.analyses.catalogue import analysis_for
+from mfistream.analyses.reports import AnyReport
 from mfistream.cli.messages import in_option_words
 from mfistream.cli.terminal.display import Display
 from mfistream.cli.terminal.drawing import brief, sides, sparkline
+from mfistream.cli.terminal.patterns import cells_of, titles_for
 from mfistream.engine.engine import Engine
 from mfistream.inputs.feed import Feed
+from mfistream.mining.explaining.query import ExplainQuery
+from mfistream.mining.query import Query
 from mfistream.model.items import Item, printable
 from mfistream.model.keys import described
 from mfistream.model.quantities import percent
+from mfistream.model.snapshot import Slides
 from mfistream.outputs.destinations import Destination
 
 _SHORTEST_PAUSE = 0.25
@@ -56,7 +61,7 @@ class Dashboard(Display):
         self._live = Live(
             console=self._console, auto_refresh=False, transient=True, redirect_stdout=False, redirect_stderr=False
         )
-        self._counts: dict[Row, tuple[int, float]] = {}  # with the supports
+        self._counts: dict[Row, tuple[list[str], float]] = {}  # the cells, and the value whose trend is drawn
         self._history: dict[Row, deque[float | None]] = {}
         self._entered: deque[Row] = deque(maxlen=_RECENT)
         self._left: deque[Row] = deque(maxlen=_RECENT)
@@ -106,13 +111,15 @@ class Dashboard(Display):
         self._sampled, self._size = (whole.extent.last, whole.extent.size), whole.extent.size
         room = max(1, self._console.height - _OTHER_LINES)
         busiest = window.busiest(whole, room)
+        if query.needs_previous:
+            busiest = [Slides(both) for slides in busiest if (both := window.with_previous(slides.first))]
         each = min(query.top or 100, query.max_itemsets or 100, room // max(1, len(busiest)))
         sampler = analysis_for(replace(query, top=each, sort=None, algorithm="search"), threads=1)
         counts = {}
         for report in (burst[0] for slides in busiest for burst in sampler.submit(slides, 1, wait=True)):
             for row in [] if report.withheld else report.leading(each, keep_order=True):
                 shown = Row(described(report.key or {}), tuple(row[side] for side in report.columns.sides))
-                counts[shown] = row["count"], row["count"] / report.window.size
+                counts[shown] = _figures(row, report, query)
         if self._counts:
             self._entered.extendleft(reversed([row for row in counts if row not in self._counts]))
             self._left.extendleft(reversed([row for row in self._counts if row not in counts]))
@@ -133,15 +140,31 @@ class Dashboard(Display):
         status = f" · {window} · {brief((total - before) / (now - then))} transactions/s · {brief(total)} read"
         trend = min(_HISTORY, self._console.width // 5)
         table = Table(box=None, pad_edge=False, header_style="bold", expand=True)
-        table.add_column("Count", justify="right", no_wrap=True)
-        table.add_column("Support", justify="right", no_wrap=True)
+        query = self.engine.query
+        explains = isinstance(query, ExplainQuery)
+        for title in _briefly(titles_for(query)) if isinstance(query, ExplainQuery) else ("Count", "Support"):
+            table.add_column(Text(title), justify="right", no_wrap=True)
         table.add_column("Trend", no_wrap=True, style="cyan")
-        table.add_column("Rule" if self.engine.query.rules else "Itemset", no_wrap=True, overflow="ellipsis", ratio=1)
-        for row, (count, support) in self._counts.items():
-            table.add_row(f"{count:,}", percent(support), sparkline(list(self._history[row])[-trend:]), row.text())
+        table.add_column(
+            "Pattern" if explains else "Rule" if query.rules else "Itemset", no_wrap=True, overflow="ellipsis", ratio=1
+        )
+        for row, (cells, _) in self._counts.items():
+            table.add_row(*cells, sparkline(list(self._history[row])[-trend:]), row.text())
         moves = [Text.assemble(("+ entered ", "green"), row.text()) for row in self._entered]
         moves += [Text.assemble(("- left    ", "red"), row.text()) for row in self._left]
         lines = [Text.assemble(("mfistream", "bold"), status), *moves]
         for line in lines:
             line.truncate(self._console.width, overflow="ellipsis")
-        return Group(lines[0], "", table if self._counts else Text("Nothing is frequent yet.", "dim"), "", *lines[1:])
+        nothing = Text("Nothing stands out." if explains else "Nothing is frequent yet.", "dim")
+        return Group(lines[0], "", table if self._counts else nothing, "", *lines[1:])
+
+
+def _figures(row: dict[str, Any], report: AnyReport, query: Query) -> tuple[list[str], float]:
+    share = row["count"] / max(1, report.window.size)
+    if isinstance(query, ExplainQuery):
+        return _briefly(cells_of(row, report, query)), share or row["baseline_share"]
+    return [f"{row['count']:,}", percent(share)], share
+
+
+def _briefly(columns: list[str]) -> list[str]:
+    return [*columns[:2], columns[-1]]

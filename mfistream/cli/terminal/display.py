@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 import time
 
 from mfistream import kernels
@@ -11,6 +12,7 @@ from mfistream.analyses.reports import AnyReport
 from mfistream.cli.messages import in_option_words, say
 from mfistream.engine.engine import Engine
 from mfistream.inputs.feed import Feed
+from mfistream.mining.explaining.query import ExplainQuery
 from mfistream.mining.limits import why_withheld
 from mfistream.mining.query import Query
 from mfistream.model.keys import described
@@ -23,7 +25,7 @@ class Display:
 
     def __init__(self, quiet: bool, stats: bool) -> None:
         self._quiet, self._stats = quiet, stats
-        self._has_results = self._has_small_keys = False
+        self._has_results = self._has_small_keys = self._has_echo = False
         self.started = time.monotonic()
         self.reports = self._rows = self.withheld = self._total_at_start = 0
 
@@ -55,6 +57,8 @@ class Display:
             self.withheld += 1
             if self.withheld == 1:
                 self.warn(withheld_notice(reports[-1], self.engine.query))
+        elif isinstance(self.engine.query, ExplainQuery):
+            self._advise_on_echoes(reports[-1], self.engine.query)
         elif reports[-1].key:
             self._advise_on_small_keys(reports[-1])
 
@@ -97,11 +101,23 @@ class Display:
                 "frequent; add `min_count` beside `support`, and the higher count applies"
             )
 
+    def _advise_on_echoes(self, report: AnyReport, query: ExplainQuery) -> None:
+        """A log's `level=error` explains its errors perfectly, and hides their cause."""
+        for row in report.leading(len(report), True) if query.when and not (query.against or self._has_echo) else ():
+            column, equals, _ = str(row["items"][0]).partition("=") if len(row["items"]) == 1 else ("", "", "")
+            if equals and row["count"] and not row["baseline_count"]:
+                self._has_echo = True
+                self.advise(
+                    f"every transaction with {row['items'][0]} matches; if that only restates `when`, "
+                    f"add `exclude` {shlex.quote(f'{column}=*')} to see what lies behind it"
+                )
+                return
+
     def _statistics(self) -> str:
         from mfistream.cli.memory import peak_memory
 
         seconds = time.monotonic() - self.started
-        rows = self.engine.analysis.columns.row
+        rows = self.engine.analysis.noun
         return (
             f"{_count(self.transactions, 'transaction')} in {seconds:.2f} s "
             f"({self.transactions / seconds:,.0f} a second), "

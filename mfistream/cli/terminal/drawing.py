@@ -38,12 +38,12 @@ def brief(number: float) -> str:
 
 
 def itemset(items: Iterable[Item]) -> Text:
-    """Items as plain text: never markup, never escapes."""
-    return Text(", ".join(_unambiguous(str(item)) for item in items))
+    """Items as plain text: never markup, never escapes. A pattern with none stands for all transactions."""
+    return Text(" + ".join(_unambiguous(str(item)) for item in items)) or Text("(everything)", "italic")
 
 
 def _unambiguous(item: str) -> str:
-    return f'"{printable(item)}"' if "," in item else printable(item)
+    return f'"{printable(item)}"' if " + " in item else printable(item)
 
 
 def sides(*itemsets: Iterable[Item]) -> Text:

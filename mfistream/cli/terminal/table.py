@@ -13,6 +13,8 @@ from rich.text import Text
 from mfistream.analyses.reports import AnyReport, Columns
 from mfistream.cli.messages import in_option_words
 from mfistream.cli.terminal.drawing import bar, sides
+from mfistream.cli.terminal.patterns import cells_of, sizes_of, titles_for
+from mfistream.mining.explaining.query import ExplainQuery
 from mfistream.mining.query import Query
 from mfistream.model.keys import described
 from mfistream.model.quantities import percent
@@ -21,7 +23,7 @@ from mfistream.outputs.writer import Write, Writer
 _MOST_ROWS = 1000
 _OTHER_LINES = 6
 _ROOM_FOR_BARS = 60
-_MEASURES = {"confidence": ("Conf.", ".0%"), "lift": ("Lift", ".2f")}
+_MEASURES = {"confidence": ("Conf.", ".0%"), "lift": ("Lift", ".2f"), "p": ("p", ".0e")}
 _SIGN_COLOURS = {"+": "green", "-": "red"}
 
 
@@ -35,7 +37,7 @@ class TableWriter(Writer):
         if self._on_terminal and not self._query.top:
             rows = max(3, self._console.height - _OTHER_LINES)
         with self._console.capture() as capture:
-            for part in (heading(report), *self._body(report, rows), ""):
+            for part in (heading(report, self._query), *self._body(report, rows), ""):
                 self._console.print(part)
         lines = (line.rstrip(" ") for line in capture.get().split("\n"))
         write("\n".join(lines).encode(sys.stdout.encoding if self._on_terminal else "utf-8", "replace"))
@@ -45,8 +47,18 @@ class TableWriter(Writer):
             return [Text(f"Withheld: {report.withheld}.", "yellow")]
         if not len(report):
             return [Text(in_option_words(report.why_empty()) if report.window.size else "The window is empty.")]
-        shown = report.leading(rows, keep_order=bool(self._query.sort or self._query.top))
-        table, highest = self._table(report.columns), max(row["count"] for row in shown)
+        query = self._query
+        shown = report.leading(rows, keep_order=bool(query.sort or query.top or (query.rules and query.rules.rank)))
+        if isinstance(query, ExplainQuery):
+            table = _table(titles_for(query), report.columns)
+            for row in shown:
+                table.add_row(*cells_of(row, report, query), _described(row, report.columns))
+            return [table]
+        further = [title for name, (title, _) in _MEASURES.items() if name in report.columns.measures]
+        table, highest = (
+            _table(["Count", "Support", *[""] * self._has_bars, *further], report.columns),
+            max(row["count"] for row in shown),
+        )
         for row in shown:
             cells = [f"{row['count']:,}", percent(row["count"] / (report.window.size or 1))]
             cells += [bar(row["count"] / (highest or 1), min(16, self._console.width // 10))] * self._has_bars
@@ -60,13 +72,14 @@ class TableWriter(Writer):
     def _has_bars(self) -> bool:
         return self._console.width >= _ROOM_FOR_BARS
 
-    def _table(self, columns: Columns) -> Table:
-        table = Table(box=None, pad_edge=False, padding=(0, 1), header_style="bold")
-        further = [title for name, (title, _) in _MEASURES.items() if name in columns.measures]
-        for title in ("Count", "Support", *[""] * self._has_bars, *further):
-            table.add_column(title, justify="right" if title else "left", no_wrap=True, style="" if title else "cyan")
-        table.add_column("Entered (+) or left (-)" if columns.is_signed else columns.row.title(), overflow="fold")
-        return table
+
+def _table(titles: list[str], columns: Columns) -> Table:
+    """A column with no title holds bars."""
+    table = Table(box=None, pad_edge=False, padding=(0, 1), header_style="bold")
+    for title in titles:
+        table.add_column(Text(title), justify="right" if title else "left", no_wrap=True, style="" if title else "cyan")
+    table.add_column("Entered (+) or left (-)" if columns.is_signed else columns.row.title(), overflow="fold")
+    return table
 
 
 def _described(row: dict[str, Any], columns: Columns) -> Text:
@@ -74,7 +87,7 @@ def _described(row: dict[str, Any], columns: Columns) -> Text:
     return Text.assemble((f"{sign} ", _SIGN_COLOURS[sign]), items) if sign else items
 
 
-def heading(report: AnyReport) -> Text:
+def heading(report: AnyReport, query: Query) -> Text:
     window = report.window
     parts = [described(window.key)] if window.key else []
     parts += [f"{window.size:,} transactions" + (f" ({window.first:,} to {window.last:,})" if window.first > 1 else "")]
@@ -82,5 +95,5 @@ def heading(report: AnyReport) -> Text:
         parts.append(f"{window.start:%Y-%m-%d %H:%M:%S} to {window.end:%Y-%m-%d %H:%M:%S %Z}")
     parts += [f"{window.late:,} late"] if window.late else []
     parts += [f"window {window.capacity:,}, factor {window.factor}"] if window.capacity else []
-    parts.append(f"minimum count {report.min_count:,}")
+    parts.append(sizes_of(report, query) if isinstance(query, ExplainQuery) else f"minimum count {report.min_count:,}")
     return Text.assemble((f"Report {report.number}", "bold"), "".join(f" · {part}" for part in parts))

@@ -98,9 +98,13 @@ class RecordReader(Reader):
     ) -> Shape:
         time = self._joined(self.settings.time_columns, " ")
         ids, key = (self._joined(columns, "\0") for columns in (self.settings.id_column, self.settings.by))
-        return Shape(
-            items, name_of, time, ids, key, [self.getter(each.column) for each in self.shaper.filter.conditions]
-        )
+        tested = [self.getter(each.column) for each in self.shaper.filter.conditions]
+        return Shape(items, name_of, time, ids, key, tested, list(map(self.getter, self.marked_columns)))
+
+    @property
+    def marked_columns(self) -> list[str]:
+        """Those of `when`. They give no items, which would only restate it."""
+        return [each.column for each in self.shaper.filter.marks]
 
     def fail(self, line: int, cause: str | InputError) -> Iterator[Batch]:
         if self.bad_lines.stops_at(cause):

@@ -8,10 +8,13 @@ from operator import itemgetter
 
 from mfistream.errors import InputError, MisreadError
 from mfistream.inputs.formats.layouts import Row, filled
-from mfistream.inputs.formats.lists import split_cell
+from mfistream.inputs.formats.lists import all_members_of, split_cell
 from mfistream.inputs.settings import InputSettings
+from mfistream.inputs.shaping.attributes import Spellings
+from mfistream.inputs.shaping.bins import Bins
 from mfistream.inputs.shaping.naming import fold, plain, shown, trim
 from mfistream.inputs.shaping.numbers import as_number
+from mfistream.kernels.inputs.attributes import Attributes
 
 _TRUE = {"true", "t", "yes", "y", "x"}
 _FALSE = {"", "false", "f", "no", "n", "?", "na", "n/a", "nan"}
@@ -35,16 +38,16 @@ class Columns:
         )
         raise MisreadError(f"there is no column {shown(column)}; {known}")
 
-    def items(self) -> Callable[[Row], Iterable[str]] | None:
-        """What gives a row's items; None if they are simply its cells."""
+    def items(self, marked: list[str], bins: dict[str, Bins]) -> Callable[[Row], Iterable[str | bytes]] | None:
+        """What gives a row's items; None if they are simply its cells. The `marked` columns give none."""
         settings, between = self._settings, self._settings.between_items
         if settings.item_column:
             index = self.index(settings.item_column)
             return (lambda row: split_cell(row[index], between)) if between else itemgetter(slice(index, index + 1))
         if settings.columns:
-            return self._labelled()
+            return self._labelled(marked, bins)
         if settings.one_hot:
-            return self._true_columns(self.others())
+            return self._true_columns(sorted({*self.others()} - {*map(self.index, marked)}))
         skipped = self.skipped()
         if between:
             return lambda row: [
@@ -66,24 +69,19 @@ class Columns:
         skipped = self.skipped()
         return [index for index, name in enumerate(self._header) if name and index not in skipped]
 
-    def _labelled(self) -> Callable[[Row], Iterable[str]]:
+    def _labelled(self, marked: list[str], bins: dict[str, Bins]) -> Attributes:
         """With no header, a column goes by its number."""
-        names = self._settings.columns
+        names, left_out = [*self._settings.columns, *bins], set(map(self.index, [*self._settings.by, *marked]))
+        by_label = {self._label(self.index(column)): ranges for column, ranges in bins.items()}
         if "*" in names and not self._header:
-            skipped = self.skipped()
-            return lambda row: [
-                f"{index + 1}={value}"
-                for index, cell in enumerate(row)
-                if index not in skipped and (value := trim(cell))
-            ]
+            numbers = map(self._label, left_out | self.skipped())
+            return Attributes([(None, "")], Spellings(numbers, by_label, all_members_of, self._settings.every_column))
         chosen = [index for name in names for index in (self.others() if name == "*" else [self.index(name)])]
-        of_the_key = set(map(self.index, self._settings.by))
-        labels = [
-            (index, f"{self._header[index] if self._header else index + 1}=")
-            for index in chosen
-            if index not in of_the_key
-        ]
-        return lambda row: [label + cell for index, label in labels if (cell := trim(row[index]))]
+        sources = [(itemgetter(index), self._label(index)) for index in dict.fromkeys(chosen) if index not in left_out]
+        return Attributes([*sources], Spellings((), by_label, all_members_of, self._settings.every_column))
+
+    def _label(self, index: int) -> str:
+        return self._header[index] if self._header else str(index + 1)
 
     def _true_columns(self, indexes: list[int]) -> Callable[[Row], Iterable[str]]:
         named = [(index, self._header[index]) for index in indexes]

@@ -7,7 +7,7 @@ import io
 import re
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager, suppress
-from operator import itemgetter, length_hint
+from operator import itemgetter
 from typing import TYPE_CHECKING
 
 from mfistream.errors import InputError, MisreadError
@@ -15,13 +15,14 @@ from mfistream.inputs.files.lines import MAX_LINE_BYTES, Block
 from mfistream.inputs.formats.base import BadLines, RecordReader
 from mfistream.inputs.formats.columns import Columns
 from mfistream.inputs.formats.layouts import Row
-from mfistream.inputs.formats.lists import names_of_attribute, names_of_cell
+from mfistream.inputs.formats.lists import names_of_cell
 from mfistream.inputs.formats.opening import Opening, OpeningState
 from mfistream.inputs.shaping.naming import CONTROLS, name_of_cell, trim
 from mfistream.inputs.shaping.questions import DoubtError
 from mfistream.inputs.shaping.records import Getter, Shape
 from mfistream.inputs.shaping.shaper import Shaper
 from mfistream.kernels.inputs.collect import regular_rows
+from mfistream.kernels.inputs.getters import LineNumber
 from mfistream.kernels.inputs.tokenise import count_lines
 from mfistream.model.batch import Batch
 
@@ -37,7 +38,8 @@ class CsvReader(RecordReader):
     def __init__(self, shaper: Shaper, bad_lines: BadLines, source: str) -> None:
         super().__init__(shaper, bad_lines, source)
         csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))
-        self._opening = Opening(self.settings, [each.column for each in shaper.filter.conditions], shaper.first_row)
+        further = [*(each.column for each in shaper.filter.all_conditions), *shaper.bins]
+        self._opening = Opening(self.settings, further, shaper.first_row)
         self._columns = Columns(None, self.settings)
         self._shape: Shape | None = None
         self._width = 0  # the cells that a row must have
@@ -80,13 +82,12 @@ class CsvReader(RecordReader):
 
         is_ragged = not (self.settings.is_table and self._opening.header)
 
-        def done() -> int:
-            return len(lines) - length_hint(remaining)
+        done, line = LineNumber(len(lines), remaining), LineNumber(block.first_line + len(lines) - 1, remaining)
 
         while True:
             try:
                 records = regular_rows(rows, self._width, is_ragged, first_heading, self._mend) if self._width else rows
-                self.shaper.take(records, shape, lambda: block.first_line + done() - 1)
+                self.shaper.take(records, shape, line)
                 return len(lines)
             except InputError as error:
                 yield from self.fail(block.first_line + self._record_start(lines, start, done()), error)
@@ -138,13 +139,14 @@ class CsvReader(RecordReader):
             self.shaper.notify(
                 f"{self.source}: the first row is taken as a header; say so with --header, or else give --no-header"
             )
+        self.settings = self._opening.settings
         self._columns = Columns(self._opening.header, self.settings)
         self._width = len(self._opening.header or ())
-        for column in filter(None, (self.settings.item_column, *self.settings.columns)):
+        for column in filter(None, (self.settings.item_column, *self.settings.columns, *self.shaper.bins)):
             if column != "*":
                 self.getter(column)
-        name_of = names_of_attribute if self.settings.columns else names_of_cell
-        return self.shape(self._columns.items(), name_of_cell if self.settings.item_separator else name_of)
+        items = self._columns.items(self.marked_columns, self.shaper.bins)
+        return self.shape(items, name_of_cell if self.settings.item_separator else names_of_cell)
 
     @contextmanager
     def _judging(self, line: int) -> Iterator[None]:

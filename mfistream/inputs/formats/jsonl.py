@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Iterator
-from operator import length_hint
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypedDict
 
 import msgspec
@@ -14,9 +13,12 @@ from mfistream.inputs.files.lines import Block
 from mfistream.inputs.formats.base import BadLines, RecordReader
 from mfistream.inputs.formats.layouts import doubt_lists
 from mfistream.inputs.formats.lists import members_of, names_of_cell, split_cell
+from mfistream.inputs.shaping.attributes import Spellings
 from mfistream.inputs.shaping.naming import shown, trim
 from mfistream.inputs.shaping.records import Getter, Record
 from mfistream.inputs.shaping.shaper import Shaper
+from mfistream.kernels.inputs.attributes import Attributes
+from mfistream.kernels.inputs.getters import Field, LineNumber, number_as_text
 from mfistream.model.batch import Batch
 
 _RECORDS_TO_SHOW_A_COLUMN = 1000
@@ -32,16 +34,12 @@ class JsonState(TypedDict):
 class JsonReader(RecordReader):
     def __init__(self, shaper: Shaper, bad_lines: BadLines, source: str) -> None:
         super().__init__(shaper, bad_lines, source)
-        self._decode = msgspec.json.Decoder(float_hook=_number_as_text).decode
+        self._decode = msgspec.json.Decoder(float_hook=number_as_text).decode
         self._unseen: set[str] = set()
         self._records = 0
         self._example: Record = None
         self._item_column = self._finder(self.settings.item_column) if self.settings.item_column else None
-        not_items = {"*", *map(str.casefold, self.settings.by)}
-        self._columns = [
-            (name, self._finder(name)) for name in self.settings.columns if name.casefold() not in not_items
-        ]
-        self._left_out = not_items.union(map(str.casefold, self.settings.time_columns))
+        self._attributes = self._attributes_of(self.settings.columns or ["*"] * self.settings.may_be_a_table)
         self._positions = {int(name) for name in (*self.settings.by, *self.settings.time_columns) if name.isdecimal()}
         self._shape = self.shape(self._attributes if self.settings.columns else self._basket, _name_of_value)
         # The first ids and item values, while it is open whether those are lists in text.
@@ -52,10 +50,7 @@ class JsonReader(RecordReader):
     def read(self, block: Block) -> Iterator[Batch]:
         lines = block.text.splitlines()
         remaining = iter(lines)
-
-        def line() -> int:
-            return block.first_line + len(lines) - length_hint(remaining) - 1
-
+        line = LineNumber(block.first_line + len(lines) - 1, remaining)
         while True:
             try:
                 self.shaper.take(self._decoded(remaining), self._shape, line)
@@ -85,7 +80,7 @@ class JsonReader(RecordReader):
 
     def getter(self, column: str) -> Getter:
         find = self._finder(column)
-        return lambda record: _text_of(find(record))
+        return Field(column, lambda record: _text_of(find(record)))
 
     def _decoded(self, lines: Iterator[bytes]) -> Iterator[Record]:
         decode = self._decode
@@ -137,6 +132,8 @@ class JsonReader(RecordReader):
                 if self._positions:
                     return [item for place, item in enumerate(record, 1) if place not in self._positions]
                 return record
+            if type(record) is dict and self.settings.may_be_a_table:
+                return self._attributes(record)
             if type(record) is dict:
                 raise MisreadError(
                     f"this is an object, with {', '.join(map(shown, list(record)[:8]))}; "
@@ -164,18 +161,16 @@ class JsonReader(RecordReader):
         ids, values = [key for key, _ in self._sample or []], [value for _, value in self._sample or []]
         return doubt_lists(values, not self._shape.id or len(set(ids)) == len(ids) > 1)
 
-    def _attributes(self, record: Record) -> Iterable[str]:
-        if type(record) not in (dict, list):
-            raise InputError("it is not a JSON object")
-        values = [leaf for name, find in self._columns for leaf in _leaves(find(record), name)]
-        if "*" in self.settings.columns:
-            values += [leaf for leaf in _leaves(record, "") if leaf[0].casefold() not in self._left_out]
-        return [f"{name}={text}" for name, value in values if (text := trim(_text_of(value)))]
-
-
-def _number_as_text(number: str) -> str:
-    """As it was written, but 200.0 is 200."""
-    return number.rstrip("0")[:-1] if number.rstrip("0").endswith(".") else number
+    def _attributes_of(self, columns: Sequence[str]) -> Attributes:
+        settings, bins = self.settings, self.shaper.bins
+        named = {name.casefold(): name for name in (*bins, *columns) if name != "*"}
+        finders = [(self._finder(name), name) for name in named.values()]
+        left_out, sources = [*settings.by, *self.marked_columns], list[tuple[Callable[[Record], Any] | None, str]]()
+        if "*" in columns:  # which has the binned ones already, as the input spells them
+            left_out += [name for name in (*settings.time_columns, *settings.skip_columns) if name not in columns]
+            finders = [(find, name) for find, name in finders if name in columns]
+            sources.append((None, ""))
+        return Attributes([*finders, *sources], Spellings(left_out, bins, lambda _: None, settings.every_column))
 
 
 def _quoted(match: re.Match[bytes]) -> bytes:

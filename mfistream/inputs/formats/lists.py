@@ -35,18 +35,15 @@ def members_of(cell: str) -> list[str] | None:
     ]
 
 
+def all_members_of(cell: str) -> list[str] | None:
+    """Likewise, but a list that was shortened is refused."""
+    members = members_of(cell)
+    return members and _whole(members)
+
+
 def names_of_cell(cell: str) -> bytes | list[bytes]:
-    members = members_of(cell)
-    return name_of_cell(cell) if members is None else list(map(name_of_cell, _whole(members)))
-
-
-def names_of_attribute(attribute: str) -> bytes | list[bytes]:
-    """Of `column=value`."""
-    column, _, cell = attribute.partition("=")
-    members = members_of(cell)
-    return (
-        name_of_cell(attribute) if members is None else [name_of_cell(f"{column}={each}") for each in _whole(members)]
-    )
+    members = all_members_of(cell)
+    return name_of_cell(cell) if members is None else list(map(name_of_cell, members))
 
 
 def split_cell(cell: str, between: str) -> list[str]:

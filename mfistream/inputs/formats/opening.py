@@ -31,15 +31,16 @@ class OpeningState(TypedDict):
 class Opening:
     """Each decision rests on the lines up to some point, never on how they were chunked."""
 
-    def __init__(self, settings: InputSettings, condition_columns: list[str], first_row: FirstRow) -> None:
+    def __init__(self, settings: InputSettings, further_columns: list[str], first_row: FirstRow) -> None:
         self._settings = settings
         wanted = [*settings.id_column, *settings.columns, *settings.time_columns, *settings.skip_columns, *settings.by]
-        wanted += [*condition_columns, settings.item_column or "*"]
+        wanted += [*further_columns, settings.item_column or "*"]
         self._named = [name for name in wanted if name != "*" and not name.isdecimal()]
         needs_header = bool(self._named or settings.columns or settings.one_hot)
         self._has_header = needs_header if settings.header is None else settings.header
         # Columns that are given by number leave open whether the first row names them.
-        self._first_row = first_row if settings.columns and not self._named and settings.header is None else None
+        is_open = bool(settings.columns or settings.may_be_a_table) and not self._named and settings.header is None
+        self._first_row = first_row if is_open else None
         self.separator = settings.separator
         self.header: Row | None = None
         self.is_over = False
@@ -47,6 +48,13 @@ class Opening:
         self._titles: list[Row] = []
         self._sample: list[str] | None = []  # None once it is full and has been judged
         self._sampled_to = 0
+
+    @property
+    def settings(self) -> InputSettings:
+        """Where it was left open, a header makes the file a table, unless it only numbers a basket's items."""
+        if self._settings.may_be_a_table and self.header and not sniffing.heads_baskets(self.header):
+            return self._settings.as_table()
+        return self._settings
 
     def read(self, lines: list[str], first_line: int) -> int:
         """Take in more lines; return the place among them from which they are data."""
@@ -63,9 +71,7 @@ class Opening:
         if not self.separator and any(map("".join(lines).__contains__, SEPARATORS)):
             self.separator = likeliest_separator(lines[start:])
         if self._first_row and self._first_row.is_being_scouted and self.header and self._sample:
-            self._first_row.is_data = sniffing.is_data(self.header, self._rows()) and not {*self._settings.columns} & {
-                *self.header
-            }
+            self._first_row.is_data = self._is_data(self.header)
             self._first_row.has_seen_enough = len(self._sample) == _SAMPLE_LINES
         if self._sample and len(self._sample) == _SAMPLE_LINES:
             self.check()
@@ -74,7 +80,7 @@ class Opening:
 
     def check(self) -> None:
         """Raise if what has come so far is probably misread."""
-        settings, lines = self._settings, self._sample or []
+        settings, lines = self.settings, self._sample or []
         if self._titles and not self.is_over:
             self._refuse_header()
         rows = self._rows()
@@ -104,8 +110,13 @@ class Opening:
     def _rows(self) -> list[Row]:
         return [row for row in (cells_of(line, self.separator) for line in self._sample or []) if any(row)]
 
+    def _is_data(self, first: Row) -> bool:
+        if self._settings.may_be_a_table:
+            return not sniffing.doubt_header([first, *self._rows()])
+        return sniffing.is_data(first, self._rows()) and not {*self._settings.columns} & {*first}
+
     def _doubt_cells(self, rows: list[Row]) -> str | None:
-        settings = self._settings
+        settings = self.settings
         if settings.one_hot and self.header and not settings.skip_columns:
             for index in Columns(self.header, settings).others():
                 if doubt := layouts.doubt_quantities(self.header[index], _column(rows, index)):
@@ -121,7 +132,7 @@ class Opening:
         )
 
     def _doubt_lists(self, rows: list[Row]) -> str | None:
-        settings, columns = self._settings, Columns(self.header, self._settings)
+        settings, columns = self.settings, Columns(self.header, self.settings)
         if settings.item_separator or settings.columns or settings.one_hot or not rows:
             return None
         if settings.item_column:
@@ -151,7 +162,7 @@ class Opening:
                 self.separator = separator if len(cells) > 1 else self.separator
                 self.header, self.is_over = cells, True
                 self.is_header_assumed = (
-                    bool(self._first_row) and "*" not in self._settings.columns and not sniffing.is_heading(cells)
+                    bool(self._first_row) and "*" not in self.settings.columns and not sniffing.is_heading(cells)
                 )
                 return
         self._titles.append(cells_of(line, likeliest))

@@ -58,6 +58,15 @@ def is_heading(row: Row) -> bool:
     return 2 * sum(bool(_HEADING.fullmatch(cell)) for cell in filled(row)) > len(filled(row)) - (len(filled(row)) > 1)
 
 
+def heads_baskets(header: Row) -> bool:
+    """As `Date, Item 1, Item 2` does, and `Date, Items` above cells with no heading."""
+    return (
+        len(header) > 1
+        and bool(re.fullmatch(r"((item|product)[ _.]?\d+)?", header[-1], re.IGNORECASE))
+        and (bool(header[-1]) or not header[-2] or bool(re.match("item|product", header[-2], re.IGNORECASE)))
+    )
+
+
 def is_title(row: Row) -> bool:
     return len(filled(row)) == 1 and bool(_TITLE.search(filled(row)[0]))
 

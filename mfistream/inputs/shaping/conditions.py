@@ -32,11 +32,12 @@ _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 class Condition:
     """Against a number, values compare as numbers; against an ISO date, as times; otherwise as text."""
 
-    def __init__(self, text: str, settings: InputSettings) -> None:
+    def __init__(self, text: str, settings: InputSettings, option: str = "where") -> None:
+        self._option = option
         match = _CONDITION.fullmatch(text)
         if not match:
             raise SettingError(
-                f"`where` takes a column, one of = != < <= > >= and a value, like 'Quantity>0', not {text!r}"
+                f"`{option}` takes a column, one of = != < <= > >= and a value, like 'Quantity>0', not {text!r}"
             )
         self.column, self._compare, literal = match[1], _OPERATORS[match[2]], match[3]
         self._is_ordering = match[2][0] in "<>"
@@ -56,13 +57,14 @@ class Condition:
             try:
                 self._moment = TimeParser(None, settings.timezone, _no_clock).parse(self._text)
             except InputError:
-                raise SettingError(f"`where` {text!r} does not end in a date like 2024-12-31") from None
+                raise SettingError(f"`{option}` {text!r} does not end in a date like 2024-12-31") from None
         elif self._is_ordering and as_number(self._text) is None and (amount := as_amount(self._text)) is not None:
-            raise SettingError(f"`where` {text!r} must end in one number, with no sign: '{match[1]}{match[2]}{amount}'")
+            better = f"{match[1]}{match[2]}{amount}"
+            raise SettingError(f"`{option}` {text!r} must end in one number, with no sign: {better!r}")
         elif self._is_ordering and self._number is None and not quoted:
             raise SettingError(
-                f"`where` {text!r} must end in one number like 1200.5 or a date like 2024-12-31 (quoted text is "
-                "compared letter by letter); for several conditions, repeat `where`"
+                f"`{option}` {text!r} must end in one number like 1200.5 or a date like 2024-12-31 (quoted text is "
+                f"compared letter by letter); for several conditions, repeat `{option}`"
             )
         self.holds = lru_cache(1 << 14)(self._holds)
 
@@ -76,7 +78,9 @@ class Condition:
             if (number := as_amount(cell)) is not None:
                 return self._compare(number, self._number)
             if self._is_ordering:
-                raise InputError(f"{self.column} is {shown(cell)}, which --where cannot read as one plain number")
+                raise InputError(
+                    f"{self.column} is {shown(cell)}, which --{self._option} cannot read as one plain number"
+                )
         return self._compare(as_read(cell, self._fold), as_read(self._text, self._fold))
 
     def _moment_of(self, cell: str, times: TimeParser) -> int:

@@ -12,7 +12,7 @@ from mfistream.inputs.shaping.naming import plain, shown, trim
 from mfistream.inputs.shaping.questions import Question
 from mfistream.inputs.shaping.records import Getter, Record, Shape
 from mfistream.inputs.shaping.times import TimesState
-from mfistream.kernels.inputs.passing import passing
+from mfistream.kernels.inputs.passing import Marking, passing
 
 
 class Blanks(Question):
@@ -66,6 +66,8 @@ class Filter:
         self.first_rows: dict[str, _FirstRow] = {}
         self.is_interleaved = False  # an id has come back after another
         self.conditions = [Condition(text, settings) for text in settings.where]
+        self.marks = [Condition(text, settings, "when") for text in settings.when]
+        self.all_conditions = [*self.conditions, *self.marks]
         self.blanks = [Blanks(condition, settings) for condition in self.conditions]
         self.first_row: _FirstRow = None, "", ()
         self._row_before: _FirstRow = self.first_row
@@ -92,6 +94,15 @@ class Filter:
             (get, condition.holds) for get, condition in zip(getters, self.conditions, strict=True)
         ]
         return passing(records, tests, shape.id, self, drop)
+
+    def marking(self, shape: Shape, is_first: Callable[[], bool] | None) -> Shape:
+        """A record that meets `when` gets one more item. Among the rows of an id, only the first may be blank."""
+
+        def test_of(mark: Condition) -> Callable[[str], bool]:
+            return (lambda cell: bool(trim(cell) or is_first()) and mark.holds(cell)) if is_first else mark.holds
+
+        tests = [(get, test_of(mark)) for get, mark in zip(shape.marked, self.marks, strict=True)]
+        return shape._replace(items=Marking(shape.items or list, tests)) if tests else shape
 
     def turn_to(self, cell: str, record: Record) -> bool:
         """Return whether this is the first row of its id."""
@@ -122,7 +133,7 @@ class Filter:
         return {
             "first_row": self.first_row,
             "blanks": [[each.are_kept, each.have_mattered] for each in self.blanks],
-            "times": [each.times.checkpoint() if each.times else None for each in self.conditions],
+            "times": [each.times.checkpoint() if each.times else None for each in self.all_conditions],
         }
 
     def restore(self, state: FilterState) -> None:
@@ -130,7 +141,7 @@ class Filter:
         for blanks, (are_kept, have_mattered) in zip(self.blanks, state["blanks"], strict=True):
             if not blanks.is_settled:
                 blanks.are_kept, blanks.have_mattered = are_kept, have_mattered
-        for condition, times in zip(self.conditions, state["times"], strict=True):
+        for condition, times in zip(self.all_conditions, state["times"], strict=True):
             if condition.times and times:
                 condition.times.restore(times)
 

@@ -44,7 +44,7 @@ class Groups:
         self._reach, self.merging, self._keep_empty, self._timing = reach, merging, keep_empty, timing
         self._keys = keys
         self._ids = ReturningIds(reach, notify, clock)
-        self._collector = Collector(str.encode, True)
+        self._collector = Collector(str.encode, True, takes_names=True)
         self.open_id: str | None = None  # of the open group
         self._moment: int | None = None  # the open group's time
         self._line = 0
@@ -56,6 +56,9 @@ class Groups:
     @property
     def is_open(self) -> bool:
         return self.open_id is not None
+
+    def is_at_first_row(self) -> bool:
+        return not self._collector.open_size
 
     def take(
         self,

@@ -7,12 +7,16 @@ import unicodedata
 from collections.abc import Callable
 from fnmatch import translate
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 from mfistream.errors import InputError
 from mfistream.inputs.settings import InputSettings
 from mfistream.kernels.windows.vocabulary import Vocabulary
 from mfistream.model.batch import Batch, Names
-from mfistream.model.items import MAX_ITEM_BYTES
+from mfistream.model.items import MATCH, MAX_ITEM_BYTES
+
+if TYPE_CHECKING:
+    from mfistream.inputs.shaping.bins import RawNumbers
 
 CONTROLS = (
     "".join(map(chr, [*range(1, 9), *range(0x0E, 0x1C), *range(0x7F, 0x85), *range(0x86, 0xA0)])) + "\u200b\ufeff"
@@ -76,6 +80,11 @@ class Naming:
         self._spellings: dict[str, str] = {}
         self._noticed: set[str] = set()
         self._last: tuple[Names, Names] | None = None
+        self._numbers: RawNumbers | None = None
+        if settings.columns or settings.every_column:
+            from mfistream.inputs.shaping import bins
+
+            self._numbers = bins.RawNumbers(notify)
 
     def apply(self, batch: Batch) -> Batch:
         """The batch with its items' final names."""
@@ -95,9 +104,11 @@ class Naming:
 
     def _rename(self, name: bytes) -> bytes:
         text = fold(name.decode()) if self._ignore_case else name.decode()
-        return b"" if self._excluded and self._excluded.match(text) else text.encode()
+        return b"" if self._excluded and self._excluded.match(text) and name != MATCH else text.encode()
 
     def _watch(self, name: str) -> None:
+        if self._numbers:
+            self._numbers.watch(name)
         folded = fold(name)
         _, equals, value = folded.rpartition("=")
         if value in _MISSING_VALUES:

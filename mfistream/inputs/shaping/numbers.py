@@ -20,6 +20,8 @@ def as_number(text: str) -> Decimal | None:
     >>> as_number("2,55"), as_number("1,234.5"), as_number("1,234")
     (Decimal('2.55'), Decimal('1234.5'), None)
     """
+    if _PLAIN.fullmatch(text):
+        return Decimal(text)
     text = text.replace("\N{MINUS SIGN}", "-")
     text = re.sub(r"^\((\d.*)\)$|^(\d.*)-$", r"-\1\2", text)  # as accountants write it
     if _DECIMAL_COMMA.fullmatch(text):
@@ -35,6 +37,8 @@ def as_amount(text: str) -> Decimal | None:
     >>> as_amount("0,90 €"), as_amount("-$1,200"), as_amount("12%")
     (Decimal('0.90'), Decimal('-1200'), Decimal('12'))
     """
+    if _PLAIN.fullmatch(text):
+        return Decimal(text)
     if _THOUSANDS_BY_COMMA.fullmatch(text):
         text = text.replace(",", "")
     bare = _CURRENCY.sub("", text, count=1)

@@ -14,7 +14,8 @@ Getter = Callable[[Record], str]
 class Shape(NamedTuple):
     """How to get a transaction out of a record. With no `items`, the record is its own list of items.
 
-    `name_of` turns one of those into an item's name, or several. `tested` has a getter for each condition.
+    `name_of` turns one of those into an item's name, or several. `tested` has a getter for each condition
+    of `where`, and `marked` for each of `when`.
     """
 
     items: Callable[[Record], Iterable[Any]] | None
@@ -23,3 +24,4 @@ class Shape(NamedTuple):
     id: Getter | None
     key: Getter | None
     tested: list[Getter]
+    marked: list[Getter]

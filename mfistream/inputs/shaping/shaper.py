@@ -19,6 +19,7 @@ from mfistream.model.batch import Batch
 from mfistream.model.snapshot import Reach
 
 if TYPE_CHECKING:
+    from mfistream.inputs.shaping.bins import Bins
     from mfistream.inputs.shaping.filtering import Filter, FilterState
     from mfistream.inputs.shaping.groups import Groups, GroupsState
     from mfistream.inputs.shaping.times import TimeParser, TimesState
@@ -45,18 +46,21 @@ class Shaper:
         self.settings, self.notify, self._clock = settings, notify, clock
         self.naming = Naming(settings, notify)
         self.first_row = FirstRow()
-        self._collector = Collector(str.encode, settings.keep_empty)
+        keep_empty = settings.keep_empty or bool(settings.when)  # one that matches is never empty, so none may be
+        self._collector = Collector(str.encode, keep_empty, takes_names=True)
         self._timing = Timing() if settings.time_column else None
         self._keys = KeyColumn(settings) if settings.by else None
         self.groups: Groups | None = None
         if settings.id_column:
             from mfistream.inputs.shaping import groups
 
-            self.groups = groups.Groups(reach, merge, settings.keep_empty, self._timing, self._keys, notify, clock)
+            self.groups = groups.Groups(reach, merge, keep_empty, self._timing, self._keys, notify, clock)
         if settings.time_column:
             self.times  # noqa: B018  # a bad format is a usage error, to be raised before any input is read
-        if settings.where:
+        if settings.where or settings.when:
             self.filter  # noqa: B018  # likewise
+        if settings.bin:
+            self.bins  # noqa: B018  # likewise
 
     @cached_property
     def times(self) -> TimeParser:
@@ -69,6 +73,13 @@ class Shaper:
         from mfistream.inputs.shaping.filtering import Filter
 
         return Filter(self.settings, merging=bool(self.groups and self.groups.merging))
+
+    @cached_property
+    def bins(self) -> dict[str, Bins]:
+        """By column."""
+        from mfistream.inputs.shaping.bins import Bins
+
+        return {bins.column: bins for bins in map(Bins, self.settings.bin)}
 
     @property
     def is_past_its_group(self) -> bool:
@@ -83,7 +94,7 @@ class Shaper:
         scout.filter.first_rows = dict(self.filter.first_rows)
         scout.times.dates, scout.first_row, scout.groups = self.times.dates, self.first_row, None
         scout.filter.first_row, scout.filter.blanks = self.filter.first_row, self.filter.blanks
-        for theirs, ours in zip(scout.filter.conditions, self.filter.conditions, strict=True):
+        for theirs, ours in zip(scout.filter.all_conditions, self.filter.all_conditions, strict=True):
             if theirs.times and ours.times:
                 theirs.times.dates = ours.times.dates
         return scout
@@ -92,6 +103,7 @@ class Shaper:
         """Collect records until one is bad. `line` gives the number of the latest."""
         if shape.id and shape.key:
             shape = shape._replace(id=self._ids_within_keys(shape.id, shape.key))
+        shape = self.filter.marking(shape, self.groups.is_at_first_row if self.groups else None)
         moment_of = shape.time and self._moments(shape.time)
         records = self.filter.matching(records, shape, moment_of and self._passing_over(moment_of))
         self._collector.name_of = shape.name_of
@@ -118,7 +130,7 @@ class Shaper:
         return {
             "times": self.times.checkpoint() if self.settings.time_column else None,
             "groups": self.groups.checkpoint() if self.groups else None,
-            "filter": self.filter.checkpoint() if self.settings.where else None,
+            "filter": self.filter.checkpoint() if self.settings.where or self.settings.when else None,
             "is_headless": self.first_row.is_data,
         }
 

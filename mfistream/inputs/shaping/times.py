@@ -13,6 +13,7 @@ from typing import TypedDict
 from mfistream.errors import InputError, MisreadError, SettingError
 from mfistream.inputs.shaping.dates import NUMERIC_DATE, DateOrder, DatesState
 from mfistream.inputs.shaping.naming import shown, trim
+from mfistream.kernels.inputs.seconds import SameSecond
 from mfistream.kernels.windows.timeline import divide, first_outside
 from mfistream.model.duration import as_datetime, as_moment, time_zone
 from mfistream.model.watermark import NEVER, check_moment
@@ -34,6 +35,7 @@ _SHORTHANDS = {
 }
 _DATE_PATTERN = re.compile(r"%[dmyY]([/.-])%[dm]\1%[dyY]")
 _DOTTED_CLOCK = re.compile(r"(?<=[ T])(\d\d?)\.(\d\d)(?:\.(\d\d))?(?![\d/])")
+_FRACTION = re.compile(r":\d\d:\d\d\.(\d{1,9})")
 _LEAP_SECOND = re.compile(r"(?<=\d\d:\d\d):60(?!\d)")
 _ZONE_NAME = re.compile(r"(?<![A-Za-z])([A-Z]{3,5}|Z|(?i:utc|gmt))(?![A-Za-z])")
 _WEEKDAY = re.compile(r"^(Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? +", re.IGNORECASE)
@@ -68,18 +70,19 @@ class TimeParser:
         self._ticks_a_second: int | None = None
         self.dates = DateOrder(clock)
         self._patterns: list[str] = []  # those that have worked
-        self._last_text: str | None = None
+        self._second = SameSecond()
         self._last_moment: int | None = None
 
     def parse(self, text: str) -> int:
-        if text != self._last_text or self._last_moment is None:
+        if not self._second.holds(text) or self._last_moment is None:
             try:
                 moment = self._read(trim(text))
             except (ValueError, OverflowError, re.error):
                 expected = f"does not match --time-format {self._given}" if self._format else "is not a known spelling"
                 remedy = "" if self._format else " (give a --time-format such as '%d/%m/%Y %H:%M')"
                 raise InputError(f"the time {shown(text)} {expected}{remedy}") from None
-            self._last_text, self._last_moment = text, check_moment(moment, self._clock())
+            self._last_moment = check_moment(moment, self._clock())
+            self._second.become(text, *self._fraction_in(text))
         return self._last_moment
 
     def convert_plain_numbers(self, numbers: memoryview, start: int) -> int:
@@ -96,6 +99,14 @@ class TimeParser:
     def restore(self, state: TimesState) -> None:
         self._ticks_a_second, self._last_moment = state["ticks_a_second"], state["last"]
         self.dates.restore(state["dates"])
+
+    def _fraction_in(self, text: str) -> tuple[int, int]:
+        """Where the digits lie that only divide a second, in a time that has been read."""
+        if self._ticks_a_second and self._format in (None, "epoch") and text.replace(".", "", 1).isdecimal():
+            whole, point, _ = text.partition(".")
+            return len(whole) + 1 if point else max(0, len(whole) + 1 - len(str(self._ticks_a_second))), len(text)
+        is_plain = "." in text[19:20] and (not self._format or "%S.%f" in self._format)
+        return found.span(1) if is_plain and (found := _FRACTION.search(text)) else (0, 0)
 
     def _read(self, text: str) -> int:
         if not text:

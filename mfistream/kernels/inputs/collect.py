@@ -46,6 +46,14 @@ def require_items(items: object) -> None:
         )
 
 
+@cfunc
+@inline
+@exceptval(check=False)
+def can_be_remembered(item: object) -> bint:
+    """1.0 and True equal 1 as keys, but are not the same item."""
+    return type(item) is str or type(item) is bytes or type(item) is int
+
+
 def name_of_value(value: Any) -> bytes:
     """As `encode_item`, but what pandas pads a short row with is no item."""
     if type(value) is not str and (value is None or str(value) in MISSING) and not isinstance(value, str):
@@ -59,10 +67,12 @@ class Collector:
     """Gathers transactions until `take`.
 
     `name_of` sees each distinct value once, and gives its name or a list of names. An empty name is no item.
+    If it `takes_names`, a value of `bytes` is a name already.
     """
 
     name_of = declare(object, visibility="public")
     keep_empty: bint
+    takes_names: bint
     known: dict
     names: list
     ids: Int[::1]
@@ -70,9 +80,11 @@ class Collector:
     size: Index
     used: Index
 
-    def __init__(self, name_of: Callable[[Any], bytes | list[bytes]], keep_empty: bint) -> None:
+    def __init__(
+        self, name_of: Callable[[Any], bytes | list[bytes]], keep_empty: bint, takes_names: bint = False
+    ) -> None:
         self.name_of = name_of
-        self.keep_empty = keep_empty
+        self.keep_empty, self.takes_names = keep_empty, takes_names
         self.clear()
 
     def __len__(self) -> int:
@@ -95,8 +107,7 @@ class Collector:
         """Add all of these, or none, to the open transaction."""
         used: Index = self.used
         for item in items:
-            # Only these types are remembered: 1.0 and True equal 1 as keys, but are not the same item.
-            known = self.known.get(item) if type(item) is str or type(item) is int else None
+            known = self.known.get(item) if can_be_remembered(item) else None
             if known is None:
                 known = self.learn(item)
             if type(known) is list:
@@ -196,9 +207,9 @@ class Collector:
 
     @cfunc
     def learn(self, item: object) -> Any:
-        named = self.name_of(item)
+        named = item if self.takes_names and type(item) is bytes else self.name_of(item)
         found = [self.number(name) for name in named] if type(named) is list else self.number(named)
-        if type(item) is str or type(item) is int:
+        if can_be_remembered(item):
             self.known[item] = found
         return found
 

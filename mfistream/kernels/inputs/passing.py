@@ -1,9 +1,35 @@
-"""The loop that tests each record, which is the same for every format."""
+"""The loops that test each record, which are the same for every format."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
+
+from cython import cclass, final
+
+from mfistream.model.items import MATCH
+
+
+@final
+@cclass
+class Marking:
+    """Gives a record's items, and the MATCH too if every test holds of its cell."""
+
+    items_of: Any
+    tests: list
+
+    def __init__(
+        self, items_of: Callable[[Any], Iterable[Any]], tests: list[tuple[Callable[[Any], str], Callable[[str], bool]]]
+    ) -> None:
+        self.items_of, self.tests = items_of, tests
+
+    def __call__(self, record: Any) -> Iterable[Any]:
+        items = self.items_of(record)
+        test: tuple
+        for test in self.tests:
+            if not test[1](test[0](record)):
+                return items
+        return [*items, MATCH]
 
 
 def passing(

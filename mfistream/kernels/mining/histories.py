@@ -21,11 +21,11 @@ PLACES_A_BLOCK = BLOCK
 
 
 class HistoryWriter:
-    """As it stands, for a single window: the history is the count itself."""
+    """As it stands, for a single window: the history is the count itself. Of a span it keeps the first."""
 
     def write(self, phases: Phases) -> Index:
         """Keep the history of the itemset that `phases` has judged. Return its place, or -1 if it is of no use."""
-        return phases.counts[phases.start]
+        return max(phases.counts[phases.start], ~phases.counts[phases.start])
 
 
 class CountWriter(HistoryWriter):

@@ -3,7 +3,7 @@
 A record is `count, size, member...`. A member is twice an item's label, and labels rise in item order.
 In a family of itemsets an odd member is optional: the record stands for one itemset, with that count, for
 each choice among them. In a rule an odd member is a consequent, and two more counts follow: the
-antecedent's and the consequent's. In a list of changes, `~count` marks an itemset that left.
+antecedent's and the consequent's. In a list of changes, `~count` marks an itemset or a rule that left.
 """
 
 from __future__ import annotations
@@ -18,7 +18,7 @@ from mfistream.model.items import Item
 
 def record_starts(records: Int[::1], trailing: Index) -> memoryview:
     """Where each record starts, and the last one ends. `trailing` counts the values after the members."""
-    result = zeros("i", len(records) // 3 + 1)
+    result = zeros("i", len(records) // 3 + 2)
     starts: Int[::1] = result
     rows: Index = 0
     with nogil:
@@ -51,23 +51,23 @@ def set_counts(records: Int[::1], counts: Int[::1]) -> None:
         at += 2 + records[at + 1]
 
 
-def relabel(records: Int[::1], labels: Int[::1]) -> None:
+def relabel(records: Int[::1], labels: Int[::1], trailing: Index = 0) -> None:
     """Give every member the label that `labels` holds at its present one, and put members back in order."""
     at: Index = 0
     with nogil:
         while at < len(records):
             stop: Index = at + 2 + records[at + 1]
             for member in range(at + 2, stop):
-                moving: Int = 2 * labels[records[member] >> 1]
+                moving: Int = 2 * labels[records[member] >> 1] + (records[member] & 1)
                 place: Index = member
                 while place > at + 2 and records[place - 1] > moving:
                     records[place] = records[place - 1]
                     place -= 1
                 records[place] = moving
-            at = stop
+            at = stop + trailing
 
 
-def lacking(records: Int[::1], others: Int[::1]) -> memoryview:
+def lacking(records: Int[::1], others: Int[::1], trailing: Index) -> memoryview:
     """The `records` whose itemsets are not among `others`. Both are in item order."""
     result = zeros("i", len(records))
     kept: Int[::1] = result
@@ -78,17 +78,17 @@ def lacking(records: Int[::1], others: Int[::1]) -> memoryview:
         while at < len(records):
             verdict: Index = compare_itemsets(records, at, others, other) if other < len(others) else -1
             if verdict < 0:
-                for place in range(at, at + 2 + records[at + 1]):
+                for place in range(at, at + 2 + records[at + 1] + trailing):
                     kept[used] = records[place]
                     used += 1
             if verdict <= 0:
-                at += 2 + records[at + 1]
+                at += 2 + records[at + 1] + trailing
             if verdict >= 0:
-                other += 2 + others[other + 1]
+                other += 2 + others[other + 1] + trailing
     return result[:used]
 
 
-def labels_used(records: Int[::1], labels: Index) -> memoryview:
+def labels_used(records: Int[::1], labels: Index, trailing: Index = 0) -> memoryview:
     """How often each label occurs."""
     result = zeros("i", labels)
     counts: Int[::1] = result
@@ -96,7 +96,7 @@ def labels_used(records: Int[::1], labels: Index) -> memoryview:
     while at < len(records):
         for member in range(at + 2, at + 2 + records[at + 1]):
             counts[records[member] >> 1] += 1
-        at += 2 + records[at + 1]
+        at += 2 + records[at + 1] + trailing
     return result
 
 

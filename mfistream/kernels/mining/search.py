@@ -9,6 +9,10 @@ path, as an optional member when all frequent itemsets are wanted.
 The search runs once over a span of windows. What is frequent, or closed, in one of them is so in the span, so it
 meets all of those itemsets. `Phases` then says what each is in every window, and drops what is frequent in none.
 
+Where only itemsets with one of some anchors are wanted, the anchors come first in every order. A node then has all
+those that can still join it among its entries, and is dropped if it has none, so just the wanted itemsets and their
+subsets are found.
+
 Work is counted in a unit of about one AND of 512 bits, and depends on the roots alone, not on who explores them.
 """
 
@@ -17,7 +21,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 import cython
-from cython import Py_ssize_t as Index, bint, int as Int, longlong as Long
+from cython import Py_ssize_t as Index, bint, int as Int, longlong as Long, uchar as Byte
 from cython import cclass, cfunc, declare, exceptval, final, gil, inline, nogil
 from cython.cimports.mfistream.kernels.mining.bitwise import BitTable
 from cython.cimports.mfistream.kernels.mining.harvest import Harvest
@@ -51,6 +55,7 @@ class Search:
     stack: Long[::1]
     next_twins: Int[::1]
     twins: Int[::1]
+    is_anchor: Byte[::1]
     closed: bint
     maximal: bint
     stacked: Index
@@ -69,6 +74,7 @@ class Search:
         labels: Int[::1],
         shared: Int[::1],
         next_twins: Int[::1],
+        is_anchor: Byte[::1],
         histories: HistoryWriter,
         harvest: Harvest,
         settle_up: Callable[[int, int], None],
@@ -77,6 +83,7 @@ class Search:
         """`labels` are by rank. `shared` lists, in order, the members that are in every transaction.
 
         `next_twins`, unless empty, chains to each label the unranked ones that go wherever it does.
+        `is_anchor`, unless empty, is by label.
         `settle_up` is told the work done and the values stored, whenever the work exceeds `credit`.
         """
         self.projection, self.phases, self.table = projection, phases, phases.table
@@ -84,7 +91,7 @@ class Search:
         self.settle_up, self.credit = settle_up, credit
         self.labels = labels
         self.members = zeros("i", len(labels))  # by row of the table
-        self.next_twins = next_twins
+        self.next_twins, self.is_anchor = next_twins, is_anchor
         self.twins = zeros("i", len(next_twins))
         self.stack = zeros("q", 32 * NODE)
         self.stacked = 0
@@ -147,6 +154,8 @@ class Search:
         stop = self.push_partners(middle, root + 1, len(self.labels))
         if self.closed and self.is_covered(-1, count, middle, stop):
             return 0
+        if len(self.is_anchor) and self.is_adrift(path, self.shared + 1, 0, middle):
+            return 0
         if self.has_phases() or (
             middle and (self.closed or (middle > 1 and self.required + 2 < self.harvest.max_size))
         ):
@@ -197,6 +206,8 @@ class Search:
             self.emit(path, size, optional)
         if first == middle or size - optional >= self.harvest.max_size:
             return 0
+        if len(self.is_anchor):
+            self.put_anchors_first(first, middle)
         below = max(cover + 1, self.projection.size)
         self.table.reserve(below + 1, 2 * stop - first)
         last: Index = first + max(0, self.shortest - size - 1)
@@ -253,6 +264,8 @@ class Search:
                     new_stop = self.table.sift(below, entry + 1, stop, new_middle, self.least())
                     if self.is_covered(below, narrowed, new_middle, new_stop):
                         continue
+            if len(self.is_anchor) and self.is_adrift(longer, size + 1, stop, new_middle):
+                continue
             if not self.phases.open(below, narrowed, first_phase, stop_phase):
                 continue
             self.visit(narrowed, below, longer, size + 1, optional, stop, new_middle, new_stop)
@@ -398,6 +411,31 @@ class Search:
         self.table.work += place - start
         self.table.rows[place] = row
         self.table.counts[place] = count
+
+    @cfunc
+    @nogil
+    @exceptval(check=False)
+    def is_adrift(self, path: Index, size: Index, start: Index, stop: Index) -> bint:
+        """Whether there is no anchor in the path, or among the entries that may extend it."""
+        anchors: Index = 0
+        for at in range(path, path + size):
+            anchors += self.is_anchor[self.paths[at] >> 1]
+        for entry in range(start, stop):
+            anchors += self.is_anchor[self.members[self.table.rows[entry]] >> 1]
+        return not anchors
+
+    @cfunc
+    @nogil
+    @exceptval(check=False)
+    def put_anchors_first(self, start: Index, stop: Index) -> cython.void:
+        """The others stay in their order."""
+        top: Index = stop - 1
+        for entry in range(stop - 1, start - 1, -1):
+            row, count = self.table.rows[entry], self.table.counts[entry]
+            if not self.is_anchor[self.members[row] >> 1]:
+                self.table.rows[entry], self.table.counts[entry] = self.table.rows[top], self.table.counts[top]
+                self.table.rows[top], self.table.counts[top] = row, count
+                top -= 1
 
     @cfunc
     @inline

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import cython
 from cython import Py_ssize_t as Index, bint, double, int as Int, longlong as Long, uchar as Byte
 from cython import cast, cfunc, declare, exceptval, inline, nogil
-from cython.cimports.mfistream.kernels.analyses.measures import confidence, conviction, leverage, lift, support
-from cython.cimports.mfistream.kernels.outputs.digits import write_decimal, write_digits
+from cython.cimports.mfistream.kernels.analyses.measures import confidence, conviction, leverage, lift, p_value, support
+from cython.cimports.mfistream.kernels.outputs.digits import write_chance, write_decimal, write_digits
 
 from mfistream.kernels.buffers import grown, zeros
 from mfistream.kernels.mining.families import WIDEST
@@ -26,11 +26,12 @@ SUPPORT = declare(cython.const[Index], 1)
 CONFIDENCE = declare(cython.const[Index], 2)
 LIFT = declare(cython.const[Index], 3)
 LEVERAGE = declare(cython.const[Index], 4)
+CONVICTION = declare(cython.const[Index], 5)
 
 
 class Layout(NamedTuple):
     """What follows a row's opening. `measures` holds the text before each of count, support, confidence,
-    lift, leverage and conviction, as far as they are shown; an empty one leaves its measure out."""
+    lift, leverage, conviction and p, as far as they are shown; an empty one leaves its measure out."""
 
     separator: bytes
     measures: tuple[bytes, ...]
@@ -295,9 +296,8 @@ class Formatter:
         at = spell_side(self.items.text, self.items.starts, self.records, self.position, 0, self.text, at)
         at = self.fixed.write(self.measures + 1, self.text, at)
         at = spell_side(self.items.text, self.items.starts, self.records, self.position, 1, self.text, at)
-        return self.write_tail(
-            self.records[self.position], cast(Long, self.records[end]) << 32 | self.records[end + 1], at
-        )
+        count: Long = self.records[self.position]
+        return self.write_tail(max(count, ~count), cast(Long, self.records[end]) << 32 | self.records[end + 1], at)
 
     def write_ratio(self, measure: Index, count: double, left: double, right: double, at: Index) -> Index:
         if measure == SUPPORT:
@@ -308,6 +308,8 @@ class Formatter:
             return write_decimal(self.tails, lift(count, left, right, self.total), at)
         if measure == LEVERAGE:
             return write_decimal(self.tails, leverage(count, left, right, self.total), at)
+        if measure != CONVICTION:
+            return write_chance(self.tails, p_value(count, left, right, self.total), at)
         if count == left:
             return self.fixed.write(self.measures + 2, self.tails, at)
         return write_decimal(self.tails, conviction(count, left, right, self.total), at)

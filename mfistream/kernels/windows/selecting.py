@@ -103,6 +103,14 @@ def ids_counted(counts: Int[::1], least: Long) -> memoryview:
     return result[:found]
 
 
+def ids_without(size: Index, left_out: Int[::1]) -> memoryview:
+    """All the ids below `size` but these, of which any may be -1."""
+    is_kept: Int[::1] = zeros("i", size + 1)
+    for place in range(len(left_out)):
+        is_kept[left_out[place] + 1] = -1
+    return ids_counted(is_kept[1:], 0)
+
+
 def only_among(counts: Int[::1], ids: Int[::1]) -> memoryview:
     """The counts, with 0 for any id but these."""
     result = zeros("i", len(counts))
