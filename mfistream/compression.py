@@ -3,11 +3,22 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from importlib import import_module
-from typing import Protocol
+from typing import TYPE_CHECKING, BinaryIO, Protocol
+
+from mfistream.errors import InputError
+
+if TYPE_CHECKING:
+    from zipfile import ZipFile, ZipInfo
+
+ZIP = ".zip"
+_ALWAYS_REASONABLE = 100_000_000  # bytes
+_HIGHEST_RATIO = 200  # a dull log has 50
 
 
 class Decompressor(Protocol):
@@ -47,7 +58,49 @@ _DECOMPRESSORS: dict[str, Callable[[], Decompressor]] = {
 def split_compression(path: str) -> tuple[str, str | None]:
     """The name without a compressor's extension, and that extension."""
     stem, extension = os.path.splitext(path)
-    return (stem, extension.lower()) if extension.lower() in _DECOMPRESSORS else (path, None)
+    return (stem, extension.lower()) if extension.lower() in (*_DECOMPRESSORS, ZIP) else (path, None)
+
+
+def name_within(path: str) -> str:
+    """The name that says what a file holds. For a zip file on disk, that is its member's."""
+    stem, extension = split_compression(path)
+    if extension == ZIP and os.path.isfile(path):
+        import zipfile
+
+        with suppress(OSError, zipfile.BadZipFile, NotImplementedError, ValueError), zipfile.ZipFile(path) as archive:
+            return next((member.filename for member in _files_in(archive)), stem)
+    return stem
+
+
+def unzipped(file: BinaryIO, name: str, size: int) -> Iterator[bytes]:
+    """Chunks of the one file that a zip file holds."""
+    import zipfile
+
+    try:
+        with zipfile.ZipFile(file) as archive:
+            if len(members := _files_in(archive)) != 1:
+                raise InputError(f"{name}: it holds {len(members)} files, not one; unzip it, and name those to read")
+            require_reasonable(members, name)
+            with archive.open(members[0]) as member:
+                yield from iter(lambda: member.read(size), b"")
+    except (zipfile.BadZipFile, NotImplementedError, RuntimeError, ValueError) as error:
+        cause = "it has a password" if "password" in str(error) else f"it is cut off or damaged ({error})"
+        raise InputError(f"{name}: {cause}; unzip it first, or copy it again") from None
+
+
+def require_reasonable(members: list[ZipInfo], name: str) -> None:
+    """`zipfile` gives no more than the size that a member declares."""
+    size, packed = sum(each.file_size for each in members), sum(each.compress_size for each in members)
+    if size > max(_ALWAYS_REASONABLE, _HIGHEST_RATIO * packed):
+        raise InputError(
+            f"{name}: its {packed:,} bytes would inflate to {size:,}, which is beyond reason; "
+            "if you trust it, unpack it or save it as CSV"
+        )
+
+
+def _files_in(archive: ZipFile) -> list[ZipInfo]:
+    """Less what a Mac adds."""
+    return [each for each in archive.infolist() if not re.search(r"/$|(^|/)(__MACOSX/|\.DS_Store$)", each.filename)]
 
 
 def decompressed(chunks: Iterable[bytes | None], extension: str, size: int) -> Iterator[bytes | None]:

@@ -1,6 +1,9 @@
 """Every error that mfistream raises on purpose. Each message names the place, the cause and the remedy."""
 
+import re
 from typing import Any
+
+_OPTION_OF = {"containing": "with", "if_": "if"}
 
 
 class MfistreamError(Exception):
@@ -47,3 +50,8 @@ class TooManyResultsError(MfistreamError):
 
     def __init__(self, limit: int, what: str = "itemsets") -> None:
         super().__init__(f"more than {limit:,} {what}")
+
+
+def in_option_words(message: str) -> str:
+    """The library names a setting `like_this`; the command's user knows it as --like-this."""
+    return re.sub(r"`([a-z_]+)`", lambda name: "--" + _OPTION_OF.get(name[1], name[1]).replace("_", "-"), message)

@@ -21,7 +21,9 @@ def is_special(path: str) -> bool:
 
 def require_plain(path: str) -> None:
     if split_compression(path)[1]:
-        raise SettingError(f"output is not compressed: in place of -o {path}, pipe it through gzip, bzip2, xz or zstd")
+        raise SettingError(
+            f"output is not compressed: in place of -o {path}, pipe it through gzip, bzip2, xz, zstd or zip"
+        )
 
 
 def widen_pipe(descriptor: int) -> None:

@@ -73,7 +73,11 @@ class _WholeWindow(Findings):
         baseline, itemsets, snapshot = self._baseline, self._itemsets, slides.first
         baseline.is_latest = isinstance(itemsets, Records)
         if not isinstance(itemsets, Records):
-            yield [ChangeReport(first_number, snapshot.extent, self._min_count, NOTHING, itemsets)]
+            yield [
+                ChangeReport(
+                    first_number, snapshot.extent, self._min_count, NOTHING, itemsets, too_much=snapshot.transactions
+                )
+            ]
             return
         changes = difference(baseline.itemsets, itemsets, snapshot.transactions)
         if changes.size:  # otherwise the old one stays, which shows a checkpoint that it need not be saved again

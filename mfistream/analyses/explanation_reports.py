@@ -63,7 +63,9 @@ class ExplanationReport(_AnyExplanation):
 
     def why_empty(self) -> str:
         if not self.group_size:
-            return "Nothing to explain: no transaction matches."
+            return "Nothing to explain: no transaction matches. Text must match in full, and in letter case."
+        if self.window.previous and not self.window.previous.size:
+            return "The previous window is empty, so there is nothing to compare with."
         if not (self.baseline_size or self.window.previous):
             return "Every transaction matches, so there is no rest to compare with."
         return "Nothing stands out. A lower `min_ratio` or `support` shows weaker patterns, if they are significant."

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 from mfistream.analyses.analysis import Burst
@@ -27,8 +27,8 @@ from mfistream.model.items import decode_item
 from mfistream.model.snapshot import Extent, Slides, Snapshot
 
 _CELLS_WANTED = 2_000_000
-# A saved pattern has one of these as a further item. Neither is UTF-8, so no real item is called so.
-_DIRECTIONS = (b"\xferose", b"\xfefell")
+# A saved pattern has a further item: its rate, negative if it fell. No UTF-8 has this byte, so it sorts last.
+_RATE = b"\xfe"
 
 
 class Explanations(Remembering):
@@ -108,8 +108,13 @@ class _Compared(Findings):
         changes = [("+", *self._figures(cause, window)) for cause in causes if cause not in standing]
         changes += [("-", *self._figures(cause, window)) for cause in standing if cause not in causes]
         if changes:
-            self._memory.itemsets = _as_itemsets(causes)
+            rates = {cause: standing.get(cause) or self._rate(cause, window) for cause in causes}
+            self._memory.itemsets = _as_itemsets(rates)
         return changes
+
+    def _rate(self, pattern: Pattern, window: int) -> float:
+        scales = self._comparison.weigh(pattern, NOTHING_ASIDE, window)
+        return float(scales.hits / scales.trials)
 
     def _figures(self, pattern: Pattern, window: int) -> Explanation:
         comparison, names = self._comparison, list(pattern.items)
@@ -132,16 +137,19 @@ class _Compared(Findings):
     ) -> ExplanationReport | ExplanationChanges:
         kind, sizes = ExplanationChanges if self._memory else ExplanationReport, self._sizes(window)
         min_count = self._comparison.query.threshold(sizes[0])
+        min_count = max(min_count, self._rounds.first.floor) if isinstance(self._rounds, Rounds) else min_count
         return kind(number, extent, min_count, NOTHING._replace(size=len(rows)), withheld, rows, *sizes)
 
 
-def _as_itemsets(patterns: Sequence[Pattern]) -> Records:
-    names, page = [*_DIRECTIONS, *sorted({item for pattern in patterns for item in pattern.items})], array("i")
-    for items, fell in patterns:
-        page.extend([0, 1 + len(items), *sorted(2 * names.index(name) for name in (_DIRECTIONS[fell], *items))])
-    return Records(names, [memoryview(page)], len(patterns))
+def _as_itemsets(rates: dict[Pattern, float]) -> Records:
+    itemsets = [(_RATE + repr(-rate if fell else rate).encode(), *items) for (items, fell), rate in rates.items()]
+    names, page = sorted({name for itemset in itemsets for name in itemset}), array("i")
+    for itemset in itemsets:
+        page.extend([0, len(itemset), *sorted(2 * names.index(name) for name in itemset)])
+    return Records(names, [memoryview(page)], len(itemsets))
 
 
-def _patterns_in(itemsets: Records) -> list[Pattern]:
+def _patterns_in(itemsets: Records) -> dict[Pattern, float]:
     saved: list[Any] = as_tuples(joined(itemsets.pages), itemsets.names) if itemsets.size else []
-    return [Pattern(frozenset(names).difference(_DIRECTIONS), _DIRECTIONS[True] in names) for names, _ in saved]
+    rates = {frozenset(names[:-1]): float(names[-1].removeprefix(_RATE)) for names, _ in saved}
+    return {Pattern(items, rate < 0): abs(rate) for items, rate in rates.items()}

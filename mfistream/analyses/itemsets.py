@@ -33,7 +33,8 @@ class Itemsets(Pipeline, Miner):
             return OneReport(mine_itemsets(snapshot, self.query, budget))
         except TooManyResultsError as error:
             min_count, cause = self.query.threshold(snapshot.extent.size), error.with_traceback(None)
-            return OneReport(Report(1, snapshot.extent, min_count, NOTHING, cause, snapshot.transactions, self.query))
+            rows = snapshot.transactions
+            return OneReport(Report(1, snapshot.extent, min_count, NOTHING, cause, rows, self.query, too_much=rows))
 
     def mine_together(self, series: Series, windows: range, budget: Budget) -> Findings | None:
         return shared_itemsets(series, windows, self.query, budget)

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from mfistream.errors import TooManyResultsError
 from mfistream.mining.records import Records
 from mfistream.mining.union import Selection
+from mfistream.model.batch import Transactions
 from mfistream.model.keys import described
 from mfistream.model.snapshot import Extent
 
@@ -46,6 +47,7 @@ class AnyReport:
     min_count: int
     records: Records | Selection
     withheld: TooManyResultsError | None
+    too_much: Transactions | None = field(default=None, kw_only=True)  # those of a report that is withheld
 
     def __len__(self) -> int:
         return self._readable().size

@@ -62,9 +62,8 @@ class _Compared(Findings):
                 if not changes.size:
                     continue
                 self._memory.itemsets = _as_itemsets(now)
-            yield [
-                RuleChanges(report.number, report.window, report.min_count, changes, report.withheld, self._significant)
-            ]
+            header = report.number, report.window, report.min_count
+            yield [RuleChanges(*header, changes, report.withheld, self._significant, too_much=report.too_much)]
 
 
 def _as_itemsets(rules: Records) -> Records:

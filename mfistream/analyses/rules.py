@@ -98,7 +98,8 @@ class RuleMiner(Miner):
 
     def _withheld(self, snapshot: Snapshot, error: TooManyResultsError) -> RuleReport:
         min_count = self.query.threshold(snapshot.extent.size)
-        return RuleReport(1, snapshot.extent, min_count, NOTHING, error.with_traceback(None), self._wanted.significant)
+        cause, significant = error.with_traceback(None), self._wanted.significant
+        return RuleReport(1, snapshot.extent, min_count, NOTHING, cause, significant, too_much=snapshot.transactions)
 
 
 class _SharedRules(Findings):

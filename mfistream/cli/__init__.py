@@ -10,16 +10,16 @@ from importlib import import_module
 import click
 
 from mfistream import __version__, kernels
-from mfistream.cli.messages import in_option_words, say
+from mfistream.cli.messages import say
 from mfistream.cli.status import Status
-from mfistream.errors import MfistreamError, SettingError
+from mfistream.errors import MfistreamError, SettingError, in_option_words
 
 
 class Commands(click.Group):
     """Each command is in the module of its name, which is imported only when it is asked for."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return ["mine", "explain", "gen", "inspect", "completion"]
+        return ["mine", "explain", "peek", "gen", "inspect", "completion"]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in self.list_commands(ctx):

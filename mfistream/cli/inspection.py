@@ -10,20 +10,20 @@ from typing import Any
 import click
 
 from mfistream.analyses.catalogue import analysis_for
+from mfistream.analyses.withholding import withheld_notice
 from mfistream.checkpoint import file
-from mfistream.cli.messages import in_option_words, say
+from mfistream.cli.messages import say
 from mfistream.cli.status import Status
 from mfistream.cli.terminal.choosing import chosen_writer
-from mfistream.cli.terminal.display import withheld_notice
 from mfistream.engine.checkpointer import baselines_in
 from mfistream.engine.job import query_of
-from mfistream.errors import SettingError
+from mfistream.errors import SettingError, in_option_words
 from mfistream.inputs.shaping.naming import as_read
 from mfistream.mining.workers import usable_cores
 from mfistream.model.items import Item
 from mfistream.model.keys import described, name_of_key
 from mfistream.model.snapshot import Slides
-from mfistream.outputs.destinations import Appending
+from mfistream.outputs.catalogue import destination_for
 from mfistream.outputs.writer import further_fields
 from mfistream.state import window_in
 from mfistream.windows.keyed import Keyed
@@ -66,12 +66,14 @@ class Inspection:
         given = {name: value for name, value in options.items() if value not in (None, ())}
         query, status = query_of(given, self._ignore_case), Status.DONE
         analysis = analysis_for(query, usable_cores())
-        with closing(Appending(chosen_writer(given.get("format"), None, query), False, None)) as destination:
+        writer = chosen_writer(given.get("format"), None, query)
+        with closing(destination_for(None, False, writer, False, False, ())) as destination:
             for reports in (burst for slides in self._windows() for burst in analysis.submit(slides, 1)):
                 destination.deliver(reports)
                 if reports[-1].withheld:
-                    say(in_option_words(withheld_notice(reports[-1], query)))
+                    say(in_option_words(withheld_notice(reports[-1], query, names_giants=False)))
                     status = Status.WITHHELD
+            destination.finish()
         return status
 
     def _windows(self) -> Iterator[Slides]:

@@ -14,7 +14,7 @@ from mfistream.engine.engine import Engine
 from mfistream.engine.hooks import Hooks
 from mfistream.engine.job import Job
 from mfistream.engine.running import bursts_of
-from mfistream.errors import SettingError
+from mfistream.errors import InputError, SettingError
 from mfistream.files import is_special
 from mfistream.inputs.feed import Feed
 from mfistream.inputs.files.sources import STDIN
@@ -64,6 +64,11 @@ class Session(Hooks):
                     del reports  # they hold a store that the window may leave
             except CalledOffError:
                 self.warn("stopped in the middle of a report, which is left out")
+            except InputError as error:
+                if not self._signals.stop:
+                    raise
+                self.warn(str(error))
+                return self._signals.stop
             self._display.sum_up()
         return self._signals.stop or (Status.WITHHELD if self._display.withheld else Status.DONE)
 

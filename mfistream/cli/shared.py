@@ -65,7 +65,7 @@ def results(*others: Option) -> list[click.Parameter]:
 def form() -> Option:
     return option(
         "--format",
-        type=click.Choice(["table", "fimi", "jsonl", "csv", "spmf"]),
+        type=click.Choice(["table", "fimi", "jsonl", "csv", "tsv", "spmf", "html", "parquet"]),
         help="[table on a terminal, by extension with -o, else fimi]",
     )
 

@@ -7,6 +7,7 @@ import signal
 from collections.abc import Callable
 
 from mfistream.cli.status import Status
+from mfistream.inputs.watchdog import StuckError, Watchdog
 
 _GRACE_SECONDS = 5
 
@@ -16,12 +17,14 @@ class Signals:
         self.stop: Status | None = None
         self.before_sudden_exit: Callable[[], None] = lambda: None
         self._report_wanted = False
+        self._waited = 0  # seconds since the stop
+        self._task: object = None
         signal.signal(signal.SIGUSR1, self._want_report)
         signal.signal(signal.SIGINT, self._want_stop)
         signal.signal(signal.SIGTERM, self._want_stop)
         if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as under nohup
             signal.signal(signal.SIGHUP, self._want_stop)
-        signal.signal(signal.SIGALRM, self._give_up)
+        signal.signal(signal.SIGALRM, self._keep_waiting)
 
     def allow_final_report(self) -> None:
         """The work that a signal found under way is over. The report that it asks for takes as long as it takes."""
@@ -43,11 +46,19 @@ class Signals:
         if self.stop and number == signal.SIGINT:
             self.before_sudden_exit()
             os._exit(Status.INTERRUPTED)
-        if not self.stop and number != signal.SIGINT:  # whoever presses Ctrl-C can press it again
-            signal.alarm(_GRACE_SECONDS)
+        if not self.stop:
+            self._waited, self._task = 0, Watchdog.task
+            signal.alarm(1)
         self.stop = self.stop or Status(128 + number)
 
-    def _give_up(self, *_: object) -> None:
+    def _keep_waiting(self, *_: object) -> None:
+        """Each second, until the work that a stop found under way is over."""
         from mfistream.mining.workers import overdue
 
-        overdue.set()
+        self._waited += 1
+        if self._waited >= _GRACE_SECONDS and self.stop != Status.INTERRUPTED:  # Ctrl-C can be pressed again
+            overdue.set()
+        signal.alarm(1)
+        if Watchdog.task is not None and Watchdog.task is self._task:
+            raise StuckError
+        self._task = Watchdog.task

@@ -35,9 +35,11 @@ INPUT = section(
     "Input",
     option(
         "--input",
-        type=click.Choice(["fimi", "csv", "jsonl", "ibm"]),
+        type=click.Choice(["fimi", "csv", "jsonl", "access", "logfmt", "w3c", "arff", "parquet", "xlsx", "ibm"]),
         help="The format.  [by extension, else fimi: items split by white space]",
     ),
+    option("--pattern", metavar="REGEX", help="Read any line, with a column for each group like (?P<status>\\d+)."),
+    option("--sheet", metavar="NAME", help="Of an xlsx file; a name, or a number from 1.  [the first]"),
     option("--encoding", default="utf-8", metavar="NAME", help="Such as cp1252 or utf-16.  [utf-8]"),
     option(
         "--exclude",
@@ -47,16 +49,21 @@ INPUT = section(
         help="Drop matching items; their transactions still count. Repeatable.",
     ),
     option("--ignore-case", is_flag=True, help="Fold items to lower case."),
+    option("--max-basket", type=COUNT, help="Leave out transactions with more items than this."),
     option("--keep-empty", is_flag=True, help="Count empty rows as transactions."),
     option("--on-error", type=click.Choice(["stop", "skip"]), default="stop", help="What to do at a bad line.  [stop]"),
-    option("--time-column", metavar="COLUMN", help="Where the time is; Date,Time joins two.  [the clock on arrival]"),
+    option(
+        "--time-column",
+        metavar="COLUMN",
+        help="Where the time is; Date,Time joins two.  [a log's own, else the clock on arrival]",
+    ),
     option("--time-format", metavar="FORMAT", help="epoch, excel or a pattern such as '%d/%m/%Y %H:%M'."),
     option(
         "--timezone", default="UTC", metavar="ZONE", help="For times that name none, and for days and weeks.  [UTC]"
     ),
 )
 RECORDS = section(
-    "CSV and JSON (a column is a name, a number from 1, or a dotted path)",
+    "Records (a column is a name, a number from 1, a dotted path, @weekday or @hour)",
     option(
         "--id-column", type=NAMES, default=(), metavar="A[,B]", help="The rows that share this id are one transaction."
     ),
@@ -78,7 +85,7 @@ RECORDS = section(
         "--where",
         multiple=True,
         metavar="CONDITION",
-        help="Keep matching records, like 'Quantity>0'; = != < <= > >=. Repeatable.",
+        help="Keep matching records, like 'Quantity>0'; = != < <= > >=, or ~ !~ for a glob. Repeatable.",
     ),
     option(
         "--fill-down",

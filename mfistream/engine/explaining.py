@@ -16,7 +16,7 @@ from mfistream.engine.running import reading_options, reports, run
 from mfistream.errors import InputError, SettingError
 from mfistream.inputs.objects import Objects
 from mfistream.mining.explaining.query import ExplainQuery
-from mfistream.model.rows import as_rows
+from mfistream.model.rows import NotRowsError, as_rows
 
 _OF_MANY_REPORTS = ("every", "by", "changes", "follow")
 
@@ -33,7 +33,9 @@ def explain(source: str | PathLike[str] | Iterable[Any], **options: Any) -> Expl
     options = {"min_ratio": ExplainQuery.min_ratio} | options  # which makes it an explanation, whatever else is missing
     found = run(Job.of(source, **options)) if isinstance(source, str | PathLike) else _of_objects(source, options)
     if not (last := deque(found, maxlen=1)):
-        raise InputError("the input does not hold a whole previous window; give a shorter `window`")
+        raise InputError(
+            "the input does not hold a whole previous window; give a shorter `window`, or the `time_column`"
+        )
     report: ExplanationReport = last[0]
     if report.withheld:
         raise report.withheld
@@ -41,6 +43,8 @@ def explain(source: str | PathLike[str] | Iterable[Any], **options: Any) -> Expl
 
 
 def _of_objects(source: Iterable[Any], options: dict[str, Any]) -> Iterator[Any]:
+    if hasattr(source, "to_dict") and options.get("when"):
+        raise NotRowsError('a data frame would give its columns, not its rows. Give df.to_dict("records")')
     rest = iter(as_rows(source))
     first = list(islice(rest, 1))
     if first and not isinstance(first[0], Mapping):

@@ -11,7 +11,7 @@ from typing import Any
 from mfistream.engine.engine import Engine
 from mfistream.errors import SettingError
 from mfistream.inputs.files.sources import STDIN
-from mfistream.inputs.formats.base import format_of
+from mfistream.inputs.formats.catalogue import format_of, with_own_time
 from mfistream.inputs.settings import InputSettings
 from mfistream.inputs.shaping.naming import as_read
 from mfistream.mining.explaining.query import ExplainQuery
@@ -83,7 +83,10 @@ class Job:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "files", tuple(map(os.fspath, self.files)))
-        object.__setattr__(self, "input", replace(self.input, **self.query.reading))
+        needs_time = is_duration(self.window) or is_duration(self.every) or bool(self.idle or self.lateness)
+        object.__setattr__(
+            self, "input", with_own_time(replace(self.input, **self.query.reading), self.files, needs_time)
+        )
         object.__setattr__(self, "state", self.state and os.fspath(self.state))
         for given, needed in _NEEDS.items():
             if getattr(self, given) is not None and not getattr(self if hasattr(self, needed) else self.input, needed):

@@ -16,6 +16,7 @@ from mfistream.errors import SettingError
 from mfistream.inputs.events import Events
 from mfistream.inputs.feed import Feed, Files
 from mfistream.inputs.files.sources import is_regular
+from mfistream.inputs.formats.catalogue import with_own_time
 from mfistream.inputs.settings import InputSettings
 from mfistream.mining.query import Query
 from mfistream.mining.workers import usable_cores
@@ -99,6 +100,7 @@ def reports(
     if isinstance(transactions, Files) and not transactions.is_begun:
         paths, settings = transactions.paths, transactions.settings
         settings = replace(settings, by=by or settings.by, **query.reading)
+        settings = with_own_time(settings, paths, needs_time=bool(window.watermark) or is_duration(every))
         options.setdefault("must_be_sorted", _is_finite(paths, settings, window, every))
         options.setdefault("timezone", settings.timezone)
         engine = engine_for(window, query, settings.by, every=every, **options)
@@ -107,7 +109,7 @@ def reports(
         from mfistream.inputs.iterables import IterableEvents
 
         if query.reading.get("when"):
-            raise SettingError("`when` tests columns, so it needs read(path) or records; for baskets give `when_item`")
+            raise SettingError("`when` needs read(path), or mfistream.explain for dicts; for baskets give `when_item`")
         engine = engine_for(window, query, InputSettings(by=by).by, every=every, **options)
         moment_of = engine.watermark.moment_of if engine.uses_time else None
         events = IterableEvents(

@@ -6,13 +6,16 @@ import os
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
+from functools import partial
 from typing import Any
 from warnings import warn
 
 from mfistream.errors import InputError
+from mfistream.extras import require_extra
 from mfistream.inputs.events import Events, Mark
 from mfistream.inputs.files.sources import STDIN, Chunks, Source, can_be_read_again, display_name, is_regular
-from mfistream.inputs.formats.base import BadLines, format_of
+from mfistream.inputs.formats.base import BadLines
+from mfistream.inputs.formats.catalogue import WHOLE_FILES, format_of, with_own_time
 from mfistream.inputs.reading import Reading
 from mfistream.inputs.settings import InputSettings
 from mfistream.inputs.shaping.questions import DoubtError, Question
@@ -41,9 +44,13 @@ class Feed(Events):
         self.paths, self.settings = paths, settings
         self.formats = {path: format_of(path, settings) for path in paths}
         self.shaper = Shaper(settings, reach or Reach(), merge, notify, clock)
+        for name in WHOLE_FILES.intersection(self.formats.values()):
+            require_extra(name)
         self.bad_lines = BadLines(skip=settings.on_error == "skip")
         self.source: Source | None = None
+        self.reading: Reading | None = None  # the latest that is read whole
         self.can_be_read_again = all(map(can_be_read_again, paths))
+        self.is_timeless = False  # whether a file may turn out to have no times
         self.bytes_read = 0
         self._chunks: Chunks = iter(())  # the rest of the source
         self._waited = 0.0
@@ -51,9 +58,11 @@ class Feed(Events):
     def __iter__(self) -> Iterator[Batch | Mark]:
         for path in self.paths:
             is_regular(path)  # a missing file stops the run before any is read
+        self.shaper.may_use_the_clock = self.is_timeless or not all(map(is_regular, self.paths))
         for path in self.paths:
             with closing(Source(path)) as source:
-                yield from self.read(self.new_reading(path), source, source.chunks(), complete=True)
+                self.reading = self.new_reading(path)
+                yield from self.read(self.reading, source, self.reading.chunks(source), complete=True)
         yield from self.close_group()
 
     @property
@@ -69,6 +78,7 @@ class Feed(Events):
         return sum(map(os.path.getsize, files)) if all(map(os.path.isfile, files)) else 0
 
     def advice(self, has_given: bool) -> Iterator[str]:
+        yield from self.shaper.advice()
         if waiting := self.waiting():
             yield waiting
         elif self.settings.where and self.bytes_read and not has_given:
@@ -83,7 +93,7 @@ class Feed(Events):
         return "the last id's rows are left out, as more of them may have come" if groups and groups.is_open else None
 
     def new_reading(self, path: str, input_format: str | None = None) -> Reading:
-        return Reading(display_name(path), input_format or self.formats[path], self.shaper, self.bad_lines)
+        return _reading(path, input_format or self.formats[path], self.shaper, self.bad_lines)
 
     def read(self, reading: Reading, source: Source, chunks: Chunks, complete: bool) -> Iterator[Batch | Mark]:
         """The rest of a source. If it is `complete`, a last line needs no newline."""
@@ -132,25 +142,34 @@ class Feed(Events):
 
     def release(self) -> Iterator[Batch]:
         if self.shaper.groups:
-            batches = self.shaper.groups.release(display_name(self.paths[-1]))
-            yield from (self.shaper.naming.apply(batch) for batch in batches if not batch.is_empty)
+            yield from self.shaper.finished(self.shaper.groups.release(display_name(self.paths[-1])))
 
     def _look_ahead(self, question: Question, reading: Reading, taken: list[bytes]) -> Iterator[Mark]:
         from mfistream.inputs.scouting import at_hand, scout
 
         source = self.source
         is_file = bool(source and source.regular)
-        ahead = source.chunks(reading.lines.offset) if source and is_file else at_hand(self._chunks, taken)
-        for _ in scout(question, self.shaper, reading, ahead, self._files_after(reading.reader.source)):
+        ahead = reading.chunks(source, reading.lines.offset) if source and is_file else at_hand(self._chunks, taken)
+        for _ in scout(question, self.shaper, reading, ahead, partial(self._files_after, reading.reader.source)):
             if not taken:
                 self.at_checkpoint = True
                 yield Mark.CHECKPOINT
 
-    def _files_after(self, name: str) -> Iterator[tuple[str, Chunks]]:
+    def _files_after(self, name: str, shaper: Shaper, bad_lines: BadLines) -> Iterator[tuple[Reading, Chunks]]:
         names = list(map(display_name, self.paths))
         for path in filter(can_be_read_again, self.paths[names.index(name) + 1 if name in names else 0 :]):
             with closing(Source(path)) as source:
-                yield self.formats[path], source.chunks()
+                reading = _reading(path, self.formats[path], shaper, bad_lines)
+                yield reading, reading.chunks(source)
+
+
+def _reading(path: str, name: str, shaper: Shaper, bad_lines: BadLines) -> Reading:
+    kind = Reading
+    if name in WHOLE_FILES:
+        from mfistream.inputs.whole_files import ParquetReading, SheetReading
+
+        kind = ParquetReading if name == "parquet" else SheetReading
+    return kind(display_name(path), name, shaper, bad_lines)
 
 
 class Files(Iterator[Batch]):
@@ -158,7 +177,7 @@ class Files(Iterator[Batch]):
 
     def __init__(self, paths: list[str], settings: InputSettings) -> None:
         self.paths, self.settings, self.is_begun = paths, settings, False
-        self._batches = self._read(Feed(paths, settings, merge=True))
+        self._batches = self._read(Feed(paths, with_own_time(settings, paths, needs_time=False), merge=True))
 
     def __next__(self) -> Batch:
         self.is_begun = True

@@ -7,12 +7,15 @@ from typing import Any, TypedDict
 
 from mfistream.errors import InputError
 from mfistream.inputs.files.lines import Block, Fault, Lines, LinesState
+from mfistream.inputs.files.sources import Chunks, Source
 from mfistream.inputs.formats import foreign
-from mfistream.inputs.formats.base import BadLines, reader_for
+from mfistream.inputs.formats.base import BadLines
+from mfistream.inputs.formats.catalogue import reader_for
 from mfistream.inputs.shaping.shaper import Shaper
 from mfistream.model.batch import Batch
 
 _JUDGED_LINES = 20
+_OFTEN_MISTAKEN = ("fimi", "ibm", "csv", "jsonl")
 _MOST_REMARKS = 10_000
 
 
@@ -28,7 +31,11 @@ class Reading:
         self.lines = Lines(shaper.settings.encoding)
         self.reader = reader_for(input_format, shaper, bad_lines, name)
         self._start = b""
-        self._to_judge = _JUDGED_LINES
+        self._to_judge = _JUDGED_LINES * (input_format in _OFTEN_MISTAKEN)
+
+    def chunks(self, source: Source, start: int = 0) -> Chunks:
+        """What there is to `push`, from an offset on."""
+        return source.chunks(start)
 
     def push(self, chunk: bytes, last: bool = False) -> Iterator[Batch]:
         """If this raises an error that has a line, that line and those after it wait to be read again."""
@@ -50,8 +57,12 @@ class Reading:
         self.lines.restore(state["lines"])
         if self.lines.offset:
             self.reader.restore(state["reader"])
-        self._to_judge = max(0, _JUDGED_LINES - self.lines.line + 1)
+        self._to_judge = max(0, self._to_judge - self.lines.line + 1)
         return self
+
+    def fork(self, shaper: Shaper, bad_lines: BadLines) -> Reading:
+        """One that goes on from here by itself."""
+        return type(self)("", self.format, shaper, bad_lines).restore(self.checkpoint())
 
     def _read(self, chunk: bytes, last: bool) -> Iterator[Batch]:
         reader, piece = self.reader, None
@@ -61,7 +72,7 @@ class Reading:
                     reader.reject(reader.unfinished or piece.line, piece.cause)
                     continue
                 self._refuse_if_foreign(piece)
-                yield from (self._shaper.naming.apply(batch) for batch in reader.read(piece) if not batch.is_empty)
+                yield from self._shaper.finished(reader.read(piece))
         except UnicodeError as error:
             encoding = self._shaper.settings.encoding
             raise InputError(f"{reader.source}: it is not {encoding} text ({error}); check --encoding") from None

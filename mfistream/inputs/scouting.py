@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from mfistream.errors import InputError
@@ -16,10 +16,10 @@ from mfistream.inputs.shaping.shaper import Shaper
 _SECONDS_ON_A_PIPE = 1.0
 _BYTES_FROM_A_PIPE = 8 << 20
 
+Later = Callable[[Shaper, BadLines], Iterator[tuple[Reading, Chunks]]]
 
-def scout(
-    question: Question, shaper: Shaper, reading: Reading, ahead: Chunks, later: Iterable[tuple[str, Chunks]]
-) -> Iterator[None]:
+
+def scout(question: Question, shaper: Shaper, reading: Reading, ahead: Chunks, later: Later) -> Iterator[None]:
     """Read on with copies of the shaper and the reader, through the `later` inputs too, until the question is settled.
 
     This yields after each chunk, as it may take as long as reading does.
@@ -27,8 +27,8 @@ def scout(
     copy, bad_lines = shaper.scout(), BadLines(skip=True, is_scouting=True)
 
     def inputs() -> Iterator[tuple[Reading, Chunks]]:
-        yield Reading("", reading.format, copy, bad_lines).restore(reading.checkpoint()), ahead
-        yield from ((Reading("", input_format, copy, bad_lines), chunks) for input_format, chunks in later)
+        yield reading.fork(copy, bad_lines), ahead
+        yield from later(copy, bad_lines)
 
     question.was_asked = question.is_being_scouted = True
     with suppress(InputError):  # the real reading will come to it

@@ -3,18 +3,37 @@
 from __future__ import annotations
 
 import codecs
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal
 
 from mfistream.errors import SettingError
 from mfistream.model.duration import time_zone
+from mfistream.model.quantities import require_whole
 
 _LISTS = ("skip_columns", "id_column", "columns", "fill_down", "by", "where", "exclude", "when", "bin")
 _REPEATED = ("where", "exclude", "when", "bin")  # a comma in these does not make two
-_SINGLE_COLUMNS = ("item_column", "time_column")
-_FOR_RECORDS = ("when", "bin", "id_column", "item_column", "item_separator", "columns", "where", "fill_down")
-_FOR_CSV = ("separator", "header", "skip_columns", "one_hot")
+_SINGLE_COLUMNS = ("item_column", "time_column", "sheet")
+_FOR_RECORDS = (
+    "when",
+    "bin",
+    "id_column",
+    "item_column",
+    "item_separator",
+    "columns",
+    "where",
+    "fill_down",
+    "skip_columns",
+    "one_hot",
+)
+_FOR_CSV = ("separator", "header")
+
+OWN_TIME = "@time"  # as the `time_column`: whichever the format has
+
+
+def is_derived(column: str) -> bool:
+    return column.lower() in ("@hour", "@weekday")
 
 
 @dataclass(frozen=True)
@@ -45,6 +64,9 @@ class InputSettings:
     fill_down: Sequence[str] = ()
     by: Sequence[str] = ()
     bin: Sequence[str] = ()
+    max_basket: int | None = None
+    pattern: str | None = None
+    sheet: str | None = None
     when: Sequence[str] = ()
     every_column: bool = False
 
@@ -61,6 +83,10 @@ class InputSettings:
                 object.__setattr__(self, name, ",".join(map(str, value)) if isinstance(value, Iterable) else str(value))
         if self.may_be_a_table and (self.when or self.bin):
             object.__setattr__(self, "columns", ("*",))
+        if self.bin and not (self.columns or self.one_hot):
+            object.__setattr__(self, "columns", tuple(text.rpartition("=")[0].strip() for text in self.bin))
+        if self.max_basket is not None:
+            require_whole("`max_basket`", self.max_basket)
         if self.separator in ("\\t", "tab"):
             object.__setattr__(self, "separator", "\t")
         try:
@@ -75,22 +101,20 @@ class InputSettings:
     def _check_combination(self) -> None:
         if self.separator is not None and (len(self.separator) != 1 or self.separator in '"\r\n'):
             raise SettingError(f"`separator` is one character, or 'tab', not {self.separator!r}")
-        if sum(map(bool, (self.item_column, self.columns, self.one_hot))) > 1:
-            raise SettingError("give only one of `item_column`, `columns` and `one_hot`")
+        if self.one_hot and (self.item_column or self.columns or self.bin):
+            raise SettingError("`one_hot` names all the items: drop it, or `item_column`, `columns` and `bin`")
+        if self.pattern is not None and self.input:
+            raise SettingError("`pattern` is a format of its own: drop `input`")
         for given, needed in (("id_column", "item_column"), ("fill_down", "id_column"), ("fill_down", "where")):
             if getattr(self, given) and not getattr(self, needed):
                 raise SettingError(f"`{given}` needs `{needed}`")
-        if self.bin and not self.columns:
-            raise SettingError("`bin` cuts one of `columns` into ranges: name it there too")
-        if self.time_format and not (self.time_column or self.where or self.when):
-            raise SettingError("`time_format` needs `time_column`, or a date in `where`")
-        if self.item_separator and (self.columns or self.one_hot):
+        if self.item_separator and (self.columns or self.one_hot) and not self.item_column:
             raise SettingError("`item_separator` splits an `item_column` or the cells of a basket")
         if (
             "*" in self.by
             or len(set(self.by)) < len(self.by)
             or self.item_column in self.by
-            or (self.columns and set(self.columns) <= set(self.by))
+            or (self.columns and not self.item_column and set(self.columns) <= set(self.by))
         ):
             raise SettingError("`by` names each of the key's columns once, and they are not items")
         if self.item_separator == "":
@@ -101,10 +125,8 @@ class InputSettings:
             raise SettingError(f"`on_error` is stop or skip, not {self.on_error!r}")
 
     def given(self, *, csv_only: bool = False) -> list[str]:
-        """The settings in use that only mean something for records: for CSV and JSON, or for CSV alone."""
-        names: tuple[str, ...] = _FOR_CSV if csv_only else _FOR_CSV + _FOR_RECORDS
-        if csv_only and (self.every_column or "*" in self.columns):
-            names = tuple(name for name in names if name != "skip_columns")
+        """The settings in use that only mean something for records: for any, or for CSV alone."""
+        names = _FOR_CSV if csv_only else _FOR_CSV + _FOR_RECORDS
         return [name for name in names if getattr(self, name) != getattr(InputSettings, name)]
 
     @property
@@ -119,6 +141,12 @@ class InputSettings:
 
     def as_table(self) -> InputSettings:
         return replace(self, columns=("*",))
+
+    @property
+    def derived(self) -> list[str]:
+        """The columns in use that come from the time."""
+        tested = (re.split("[<>=!~]", text)[0].strip() for text in (*self.where, *self.when, *self.bin))
+        return list(filter(is_derived, (*self.columns, *self.by, *tested)))
 
     @property
     def between_items(self) -> str | None:

@@ -10,7 +10,7 @@ from contextlib import closing
 from typing import Any, TypedDict
 
 from mfistream.compression import split_compression
-from mfistream.errors import InputError
+from mfistream.errors import InputError, SettingError
 from mfistream.inputs.events import Mark
 from mfistream.inputs.feed import Feed
 from mfistream.inputs.files.cursors import Cursor
@@ -20,6 +20,7 @@ from mfistream.inputs.files.rotation import Rotation, RotationState
 from mfistream.inputs.files.sources import PATIENCE, Source, can_be_read_again, is_regular
 from mfistream.inputs.files.survey import ChangedError, File
 from mfistream.inputs.files.trail import Trail
+from mfistream.inputs.formats.catalogue import WHOLE_FILES
 from mfistream.inputs.reading import Reading
 from mfistream.inputs.settings import InputSettings
 from mfistream.inputs.shaping.shaper import ShaperState
@@ -51,6 +52,10 @@ class TrackingFeed(Feed):
         **options: Any,
     ) -> None:
         super().__init__(paths, settings, **options)
+        if whole := sorted(WHOLE_FILES.intersection(self.formats.values())):
+            raise SettingError(
+                f"`state` and `follow` go on from a line, and {whole[0]} has none: drop them, or save it as CSV"
+            )
         self._follow, self._complete, self._warn = follow, complete, warn
         self._given = {os.path.abspath(path): path for path in paths}
         for backup in [path for path in self._given if original_of(path) in self._given]:

@@ -8,42 +8,57 @@ from importlib import import_module
 from os.path import splitext
 
 from mfistream.errors import SettingError
+from mfistream.extras import require_extra
 from mfistream.files import is_special, require_plain
+from mfistream.mining.query import Query
 from mfistream.outputs.destinations import Appending, Destination, Replacing
+from mfistream.outputs.documents import DocumentWriter, document_for
 from mfistream.outputs.writer import Writer
 
 WRITERS = {
     "fimi": "mfistream.outputs.fimi:FimiWriter",
     "jsonl": "mfistream.outputs.jsonl:JsonWriter",
     "csv": "mfistream.outputs.csv:CsvWriter",
+    "tsv": "mfistream.outputs.csv:TsvWriter",
     "spmf": "mfistream.outputs.spmf:SpmfWriter",
+    "html": "mfistream.outputs.html.writer:HtmlWriter",
+    "parquet": "mfistream.outputs.parquet:ParquetWriter",
 }
-_BY_EXTENSION = {".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl", ".spmf": "spmf"}
-_UNWRITTEN = {".xlsx", ".xls", ".ods", ".parquet", ".png", ".jpg", ".svg", ".pdf", ".docx", ".zip"}
+_BY_EXTENSION = {f".{name}": name for name in WRITERS} | {".ndjson": "jsonl", ".json": "jsonl", ".htm": "html"}
+_UNWRITTEN = {".xlsx", ".xls", ".ods", ".png", ".jpg", ".jpeg", ".gif", ".svg", ".pdf", ".docx", ".pptx"}
 
 
 def format_for(path: str) -> str:
     extension = splitext(path)[1].lower()
-    if extension in (".tsv", ".html", ".htm", ".xml", ".arff", ".yaml"):
+    if extension in (".xml", ".arff", ".yaml"):
         raise SettingError(f"{extension} is not a format that is written: use -o NAME.csv, or say which with `format`")
     return _BY_EXTENSION.get(extension, "fimi")
 
 
-def writer_for(name: str) -> Writer:
+def writer_for(name: str, query: Query | None = None) -> Writer:
+    """Only the page needs the `query`, for its titles."""
+    if name == "parquet":
+        require_extra(name)
     module, _, kind = WRITERS[name].partition(":")
-    writer: Writer = getattr(import_module(module), kind)()
+    writer: Writer = getattr(import_module(module), kind)(*[query] * (name == "html"))
     return writer
 
 
 def destination_for(
     path: str | None, append: bool, writer: Writer, durable: bool, is_keyed: bool, protected: Collection[str]
 ) -> Destination:
-    if path is None:
+    if path is not None:
+        _check(path, append, is_keyed)
+    elif append:
+        raise SettingError("`append` adds to the file of -o: name one")
+    if isinstance(writer, DocumentWriter):
         if append:
-            raise SettingError("`append` adds to the file of -o: name one")
-        return Appending(writer, durable, None)
-    _check(path, append, is_keyed)
-    if append or is_special(path):
+            raise SettingError(
+                "a page or a Parquet file cannot be added to: drop `append`, or put {report} in its name"
+            )
+        if not re.search(r"\{(report|key)\}", path or ""):
+            return document_for(writer, durable, path)
+    if path is None or append or is_special(path):
         return Appending(writer, durable, path)
     if is_keyed and "{key}" not in path:
         from mfistream.outputs.latest import LatestOfEachKey
@@ -55,7 +70,9 @@ def destination_for(
 def _check(path: str, append: bool, is_keyed: bool) -> None:
     require_plain(path)
     if (extension := splitext(path)[1].lower()) in _UNWRITTEN:
-        raise SettingError(f"{extension} is not a format that is written: use -o NAME.csv, which any spreadsheet opens")
+        raise SettingError(
+            f"{extension} is not a format that is written: use -o NAME.csv for a spreadsheet, or NAME.html"
+        )
     if append and (field := re.search(r"\{(report|key)\}", path)):
         raise SettingError(f"`append` adds to one file, but {field[0]} names one for each {field[1]}: drop either")
     if "{key}" in path and not is_keyed:

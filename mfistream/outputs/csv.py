@@ -5,25 +5,39 @@ from mfistream.kernels.outputs.format import Layout
 from mfistream.kernels.outputs.framing import Frame, Group
 from mfistream.outputs.framed import FramedWriter
 from mfistream.outputs.keys import as_cell
-from mfistream.outputs.writer import HEADER_NUMBERS, header_fields, json_string
+from mfistream.outputs.writer import HEADER_NUMBERS, header_fields, json_string, key_titles
 
 
 class CsvWriter(FramedWriter):
+    between, quote = ",", '"'  # the quote is that around an array
+
     def layout(self, columns: Columns) -> Layout:
-        return Layout(b",", (b']",', *[b","] * len(columns.measures[1:])), b"\n", b']","[')
+        closing, further = f"]{self.quote}{self.between}", [self.between.encode()] * len(columns.measures[1:])
+        return Layout(b",", (closing.encode(), *further), b"\n", f"{closing}{self.quote}[".encode())
 
     def spell(self, item: str) -> str:
         # A spreadsheet set to split at semicolons must not find a cell that starts inside an item.
-        return json_string(item).replace(";", "\\u003b").replace('"', '""')
+        return json_string(item).replace(";", "\\u003b").replace('"', f'"{self.quote}')
 
     def preamble(self, report: AnyReport) -> bytes:
-        own = [*HEADER_NUMBERS, *header_fields(report), *report.columns.names]
-        keys = [as_cell(f"key.{name}" if name.lower() in own else name) for name in report.key or ()]
-        return ",".join([*keys, *own]).encode() + b"\n"
+        names = [*map(self._cell, key_titles(report)), *HEADER_NUMBERS, *header_fields(report), *report.columns.names]
+        return self.between.join(names).encode() + b"\n"
 
     def frame(self, report: AnyReport) -> Frame:
-        keys = "".join(f"{as_cell(value)}," for value in (report.key or {}).values()).encode()
-        rest = "".join("," if value is None else f",{value}" for value in header_fields(report).values())
-        signs = [f',{group},"['.encode() for group in report.columns.groups]
-        group = Group(b"", *signs) if report.columns.is_signed else Group(b"", b',"[', None)
-        return Frame((keys, *[b","] * len(HEADER_NUMBERS[1:])), rest.encode(), [group], b"", in_each_row=True)
+        between, opening = self.between, f"{self.between}{self.quote}["
+        keys = "".join(self._cell(value) + between for value in (report.key or {}).values()).encode()
+        rest = "".join(f"{between}{'' if value is None else value}" for value in header_fields(report).values())
+        signs = [f"{between}{group}{opening}".encode() for group in report.columns.groups]
+        group = Group(b"", *signs) if report.columns.is_signed else Group(b"", opening.encode(), None)
+        return Frame(
+            (keys, *[between.encode()] * len(HEADER_NUMBERS[1:])), rest.encode(), [group], b"", in_each_row=True
+        )
+
+    def _cell(self, value: str) -> str:
+        return as_cell(value, self.between)
+
+
+class TsvWriter(CsvWriter):
+    """No cell holds a tab or a line break, so an array needs no quotes, and `cut` can take it out."""
+
+    between, quote = "\t", ""

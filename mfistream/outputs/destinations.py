@@ -5,6 +5,7 @@ from __future__ import annotations
 import fcntl
 import os
 import stat
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -14,12 +15,13 @@ from mfistream.analyses.reports import AnyReport
 from mfistream.errors import OutputError
 from mfistream.files import replacing, widen_pipe, write_all, writing
 from mfistream.outputs.keys import as_file_name
-from mfistream.outputs.writer import Writer
+from mfistream.outputs.writer import Write, Writer
 
 if TYPE_CHECKING:
     from mfistream.outputs.journal import Journal
 
 _GATHER_BYTES = 1 << 16
+_LARGEST_SHARE_OF_TIME = 0.1
 
 
 class Destination(ABC):
@@ -182,3 +184,21 @@ class Replacing(Destination):
             os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
             with replacing(path, durable=self._durable, exclusive=self._durable) as file:
                 yield file
+
+
+class Rewriting(Replacing):
+    """One file that is made of many reports. It is written between blocks of input, if it `is_stale`."""
+
+    is_stale = False
+    _next_write = 0.0
+
+    @abstractmethod
+    def write_whole(self, write: Write) -> None: ...
+
+    def flush(self, at_once: bool = True) -> None:
+        started = time.monotonic()
+        if self.is_stale and (at_once or started >= self._next_write):
+            with self._replacing(self._path) as file:
+                self.write_whole(file.write)
+            self.is_stale = False
+            self._next_write = started + (time.monotonic() - started) / _LARGEST_SHARE_OF_TIME

@@ -28,7 +28,7 @@ def _escaped(character: re.Match[str]) -> str:
     return "".join(f"%{byte:02X}" for byte in character[0].encode())
 
 
-def as_cell(value: str) -> str:
+def as_cell(value: str, between: str = ",") -> str:
     """An apostrophe goes before whatever could start a formula, also for a spreadsheet that splits at semicolons.
 
     >>> as_cell("Leeds"), as_cell("=1+1"), as_cell('a,"b",c'), as_cell("-5")
@@ -37,4 +37,4 @@ def as_cell(value: str) -> str:
     text = printable(value)
     if not re.fullmatch(r"-\d+(\.\d+)?", text):
         text = re.sub(r"""(^|;)(?=[ "]*[=+@'-])""", r"\1'", text)
-    return '"{}"'.format(text.replace('"', '""')) if re.search('[,"]', text) else text
+    return '"{}"'.format(text.replace('"', '""')) if re.search(f'[{between}"]', text) else text

@@ -3,51 +3,43 @@
 from __future__ import annotations
 
 import io
-import time
 from collections.abc import Sequence
 
 from mfistream.analyses.reports import AnyReport
 from mfistream.model.keys import key_order, name_of_key
-from mfistream.outputs.destinations import Replacing
-from mfistream.outputs.writer import Writer
+from mfistream.outputs.destinations import Rewriting
+from mfistream.outputs.writer import Write, Writer
 
-_LARGEST_SHARE_OF_TIME = 0.1
 _PREAMBLE, _FORM = "preamble", "form"  # no key is called so, as a key's name ends in a NUL
 
 
-class LatestOfEachKey(Replacing):
-    """The file is written between blocks of input, not for each report. A state keeps the texts for the next run."""
+class LatestOfEachKey(Rewriting):
+    """A state keeps the texts for the next run."""
 
     def __init__(self, writer: Writer, durable: bool, path: str) -> None:
         super().__init__(writer, durable, path)
         self._texts: dict[bytes, bytes] = {}
         self._emptied: dict[bytes, object] = {}  # keys whose latest report is of an empty window, each with its end
         self._preamble, self._form = b"", ""
-        self._is_stale = False
-        self._next_write = 0.0
 
     def deliver(self, reports: Sequence[AnyReport]) -> None:
         for report in (report for report in reports if report.key is not None and not report.withheld):
             self._drop_outdated(report)
             text, name = io.BytesIO(), name_of_key((report.key or {}).values())
             self._writer.render(report, text.write)
-            self._texts[name], self._is_stale = text.getvalue(), True
+            self._texts[name], self.is_stale = text.getvalue(), True
             self._emptied.pop(name, None)
             if not report.window.size:
                 self._emptied[name] = report.window.end
 
-    def flush(self, at_once: bool = True) -> None:
-        started = time.monotonic()
-        if self._is_stale and (at_once or started >= self._next_write):
-            with self._replacing(self._path) as file:
-                file.write(self._preamble)
-                file.writelines(self._texts[name] for name in sorted(self._texts, key=key_order))
-            self._is_stale = False
-            self._next_write = started + (time.monotonic() - started) / _LARGEST_SHARE_OF_TIME
+    def write_whole(self, write: Write) -> None:
+        write(self._preamble)
+        for name in sorted(self._texts, key=key_order):
+            write(self._texts[name])
 
     def finish(self) -> None:
         """With no keys at all the file is emptied, or it would still show another run's."""
-        self._is_stale |= not self._texts
+        self.is_stale |= not self._texts
         self.flush()
 
     def checkpoint(self) -> dict[str, str]:

@@ -44,6 +44,12 @@ def header_fields(report: AnyReport) -> dict[str, str | float | None]:
     return {**further_fields(report.window), **report.totals}
 
 
+def key_titles(report: AnyReport) -> list[str]:
+    """The names of a table's columns for the key, which must differ from its others."""
+    others = (*HEADER_NUMBERS, *header_fields(report), *report.columns.names)
+    return [f"key.{name}" if name.lower() in others else name for name in report.key or ()]
+
+
 def further_fields(window: Extent) -> dict[str, str | float | None]:
     """What the header of a time window or an adaptive one adds."""
     fields: dict[str, str | float | None] = {}

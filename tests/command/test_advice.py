@@ -99,20 +99,6 @@ def test_advised_options(name, text, options, remedies, baskets):
         ("a.txt", by_basket("{items}|{n}", " ", NUMBERS), "SPMF", "", NUMBERS),
         ("a.txt", "5 9 -1 9 7 -1 -2\n5 7 -1 5 9 -1 -2\n", "SPMF", "", NUMBERS),
         ("a.basket", by_basket("{items}", "=2, "), "Orange", "--input csv", BASKETS),
-        (
-            "a.log",
-            "#Version: 1.0\n#Fields: a b\n1 x\n2 x\n",
-            "W3C",
-            "--input csv --separator ' ' --columns b",
-            [["b=x"]] * 2,
-        ),
-        (
-            "a.tsv",
-            "#path\tconn\n#fields\ta\tb\n#types\tn\ts\n1\tx\n",
-            "Zeek",
-            "--input csv --separator tab --columns b",
-            [["b=x"]],
-        ),
         ("a.txt", gzip.compress(by_basket("{items}", " ").encode(), mtime=0), "gzip", "", BASKETS),
     ],
 )
@@ -123,26 +109,6 @@ def test_advised_commands(name, text, named, options, baskets):
     command = re.search(r"cut -d\S+ -f1|sed (-E )?'[^']*'|gzip -dc", message)[0]
     converted = subprocess.check_output(f"{command} < {name}", shell=True)
     assert final(["--min-count", "1", *shlex.split(options)], converted) == answer(baskets)
-
-
-@pytest.mark.parametrize(
-    ("text", "named"),
-    [
-        ("% about\n" * 200 + "@relation shop\n" + "@attribute tea {t}\n" * 200 + "@data\nt\n", "ARFF"),
-        ('level=info msg="all done" ms=5\n', "logfmt"),
-        (
-            '10.0.0.1 - - [13/May/2024:14:30:00 +0000] "GET / HTTP/1.1" 200 5 "-" "Mozilla/5.0 (X11; a, b)"\n',
-            "access log",
-        ),
-        (b"PAR1\x15\x04\x15\0\nabc\n", "Parquet"),
-        (b"PK\x03\x04\x14\0\nabc\n", "xlsx"),
-    ],
-)
-@pytest.mark.parametrize("options", ["", "--input csv", "--input jsonl", "--input csv --no-header --on-error skip"])
-def test_a_format_that_is_not_read_is_named(text, named, options):
-    message = error_of(f"mine --top 1 {options}", text)
-    assert named in message
-    assert "--input" not in message
 
 
 @pytest.mark.parametrize(

@@ -287,7 +287,7 @@ def test_bins(form):
 @pytest.mark.parametrize(
     ("words", "message"),
     [
-        ("--when status>=500", "add --input csv or --input jsonl"),
+        ("--input fimi --when status>=500", "add --input csv or --input jsonl"),
         ("--input jsonl --when status", "--when takes a column"),
         ("--input jsonl --when a=1 --bin ms=5,1", "must rise"),
         ("--input jsonl --when a=1 --bin ms", "latency=100,500"),

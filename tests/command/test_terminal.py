@@ -1,4 +1,5 @@
 import fcntl
+import json
 import os
 import pty
 import re
@@ -149,3 +150,24 @@ def test_the_dashboard_explains(options):
         read_screen(screen, until="Nothing stands out")
         process.stdin.write((good * 100 + bad * 40).encode())
         assert "Ratio" in read_screen(screen, until="host=web2")
+
+
+def test_lines_break_between_items():
+    basket = json.dumps(["Tea, green", "whole milk powder", "sugar + spice", "a rather long name"]) + "\n"
+    lines = plain(displayed("mine --input jsonl --top 1 --min-size 4", basket, columns=50))
+    cells = [line[16:].strip() for line in lines[2:] if line]
+    assert cells == ["Tea, green + a rather long name +", '"sugar + spice" +', "whole milk powder"]
+
+
+def test_the_bar_shows_the_rank_and_a_column_keeps_its_decimals():
+    text = "a b\n" * 500 + "c d\n" * 2 + "e\n" * 498
+    _, _, first, second, *_ = plain(displayed("mine --min-count 2 --rules --if a --if c --rank lift", text))
+    assert first.split() == ["2", "0.20%", "100%", "500.00", "████████", "c", "→", "d"]
+    assert second.split() == ["500", "50.00%", "100%", "2.00", "▏", "a", "→", "b"]
+
+
+@pytest.mark.parametrize("window", ["10", "1h"])
+def test_the_dashboard_shows_the_time_of_the_input(window):
+    with on_terminal(f"mine --input fimi --time-column 1 --window {window} --top 1 --live") as (process, screen):
+        process.stdin.write(b"1709542800 tea\n")
+        assert "2024-03-04 09:00:00" in read_screen(screen, until="tea")

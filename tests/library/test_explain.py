@@ -11,7 +11,7 @@ from helpers import compiled_only, shared
 
 from mfistream import ExplainQuery, Job, TransactionWindow, explain, reports, run
 from mfistream.errors import InputError, SettingError
-from scripts.incidents import Fault, f1, known_incidents, random_fault, requests
+from scripts.incidents import START, Fault, f1, known_incidents, random_fault, requests
 
 pytestmark = pytest.mark.filterwarnings("ignore:there is no report until")
 
@@ -180,3 +180,41 @@ def test_settings_that_make_no_sense(options, message):
 def test_no_previous_window_is_an_error_in_one_call():
     with pytest.raises(InputError, match="whole previous window"):
         explain([["a"]] * 9, window=5, against="previous")
+
+
+@compiled_only
+def test_a_bad_release_stands_until_it_is_rolled_back():
+    def records():
+        chance = random.Random(1)
+        for record in requests(1, 2400, 24_000):
+            if 700 <= record["ts"] - START < 1700 and chance.random() < 0.2:
+                record |= {"version": "3.0", "status": chance.choice([500, 200, 200])}
+            yield record
+
+    assert alerts(records(), window="5m", every="10s", against="previous") == [
+        (sign, ("version=3.0",)) for sign in "+-"
+    ]
+    plain = run(Job.of("log.jsonl", window="5m", every="1m", against="previous", **FAILING))
+    assert {row.items for report in plain for row in report} == {("version=3.0",)}
+
+
+@compiled_only
+def test_an_old_trouble_under_a_new_name_is_no_news():
+    records = list(requests(2, 1200, 20_000, [Fault({"route": "/pay"}, 0, 1200, 0.2)]))
+    for record in records:
+        record["pod"] = record["route"] + "-b" * (record["route"] == "/pay" and record["ts"] >= START + 600)
+    assert not len(explain(records, window="10m", against="previous", **FAILING))
+
+
+@compiled_only
+def test_an_outage_that_spreads_is_no_all_clear():
+    faults = [Fault({"region": "eu-north"}, 600, 2400, 0.3), Fault({}, 1200, 2400, 0.6)]
+    assert alerts(requests(3, 2400, 30_000, faults)) == [("+", faults[0].items)]
+
+
+@compiled_only
+def test_a_few_giant_baskets_do_not_withhold_it():
+    path, options = shared("online-retail-2010-12.csv.gz"), {"id_column": "InvoiceNo", "item_column": "Description"}
+    report = explain(path, when_item="ALARM CLOCK BAKELIKE RED", **options)
+    assert names(report)[0] == ("ALARM CLOCK BAKELIKE GREEN",)
+    assert report.min_count > 3

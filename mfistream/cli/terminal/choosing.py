@@ -29,8 +29,10 @@ def display_for(live: bool, quiet: bool, stats: bool, shares_terminal: bool) -> 
 def chosen_writer(name: str | None, output: str | None, query: Query) -> Writer:
     on_terminal = not output and os.isatty(1)
     name = name or ("table" if on_terminal else format_for(output or ""))
+    if name == "parquet" and on_terminal:
+        raise SettingError("parquet is not for a terminal: give -o NAME.parquet")
     if name != "table":
-        return writer_for(name)
+        return writer_for(name, query)
     from mfistream.cli.terminal.table import TableWriter
 
     return TableWriter(query, on_terminal)

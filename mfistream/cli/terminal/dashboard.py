@@ -6,7 +6,7 @@ import os
 import time
 from collections import deque
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from rich.console import Console, Group, RenderableType
 from rich.live import Live
@@ -15,20 +15,18 @@ from rich.text import Text
 
 from mfistream.analyses.analysis import Burst
 from mfistream.analyses.catalogue import analysis_for
-from mfistream.analyses.reports import AnyReport
-from mfistream.cli.messages import in_option_words
 from mfistream.cli.terminal.display import Display
-from mfistream.cli.terminal.drawing import brief, sides, sparkline
-from mfistream.cli.terminal.patterns import cells_of, titles_for
+from mfistream.cli.terminal.drawing import Wrapped, brief, sparkline
 from mfistream.engine.engine import Engine
+from mfistream.errors import in_option_words
 from mfistream.inputs.feed import Feed
 from mfistream.mining.explaining.query import ExplainQuery
-from mfistream.mining.query import Query
+from mfistream.model.duration import as_datetime
 from mfistream.model.items import Item, printable
 from mfistream.model.keys import described
-from mfistream.model.quantities import percent
 from mfistream.model.snapshot import Slides
 from mfistream.outputs.destinations import Destination
+from mfistream.outputs.figures import Figures, figures_of, ranked_by
 
 _SHORTEST_PAUSE = 0.25
 _SHARE_OF_TIME = 0.04
@@ -44,7 +42,7 @@ class Row(NamedTuple):
     itemsets: tuple[tuple[Item, ...], ...]
 
     def text(self) -> Text:
-        return Text.assemble((self.key and f"{self.key}: ", "bold"), sides(*self.itemsets))
+        return Text.assemble((self.key and f"{self.key}: ", "bold"), Wrapped.of(self.itemsets).in_one_line())
 
 
 class Dashboard(Display):
@@ -61,7 +59,8 @@ class Dashboard(Display):
         self._live = Live(
             console=self._console, auto_refresh=False, transient=True, redirect_stdout=False, redirect_stderr=False
         )
-        self._counts: dict[Row, tuple[list[str], float]] = {}  # the cells, and the value whose trend is drawn
+        self._counts: dict[Row, float] = {}  # as shares of the window
+        self._figures: list[Figures] = []
         self._history: dict[Row, deque[float | None]] = {}
         self._entered: deque[Row] = deque(maxlen=_RECENT)
         self._left: deque[Row] = deque(maxlen=_RECENT)
@@ -115,20 +114,31 @@ class Dashboard(Display):
             busiest = [Slides(both) for slides in busiest if (both := window.with_previous(slides.first))]
         each = min(query.top or 100, query.max_itemsets or 100, room // max(1, len(busiest)))
         sampler = analysis_for(replace(query, top=each, sort=None, algorithm="search"), threads=1)
-        counts = {}
-        for report in (burst[0] for slides in busiest for burst in sampler.submit(slides, 1, wait=True)):
-            for row in [] if report.withheld else report.leading(each, keep_order=True):
-                shown = Row(described(report.key or {}), tuple(row[side] for side in report.columns.sides))
-                counts[shown] = _figures(row, report, query)
+        counts, rows, last = {}, [], None
+        for last in (burst[0] for slides in busiest for burst in sampler.submit(slides, 1, wait=True)):
+            for row in [] if last.withheld else last.leading(each, keep_order=True):
+                shown = Row(described(last.key or {}), tuple(row[side] for side in last.columns.sides))
+                counts[shown] = row["count"] / max(1, last.window.size)
+                rows.append(row | {"support": counts[shown]})
+        figures = figures_of(rows, last, sampler.query) if last and rows else []
+        self._figures = [
+            *figures[:2],
+            *(each for each in figures[2:] if each.name in ("ratio", ranked_by(sampler.query))),
+        ]
         if self._counts:
             self._entered.extendleft(reversed([row for row in counts if row not in self._counts]))
             self._left.extendleft(reversed([row for row in self._counts if row not in counts]))
         self._counts = counts
         for shown in counts.keys() | self._history.keys():
             history = self._history.setdefault(shown, deque([None] * _HISTORY, maxlen=_HISTORY))
-            history.append(counts[shown][1] if shown in counts else None)
+            history.append(counts.get(shown))
             if not any(history):
                 del self._history[shown]
+
+    @property
+    def _input_time(self) -> int | None:
+        watermark = self.engine.watermark
+        return watermark.now if watermark.has_begun else self.feed.shaper.latest_time
 
     def _picture(self) -> RenderableType:
         (then, before), (now, total) = self._rates[0], self._rates[-1]
@@ -137,18 +147,23 @@ class Dashboard(Display):
             f" of {capacity:,}" if isinstance(capacity, int) else f" in {capacity}" if capacity else ""
         )
         window += f" · by {', '.join(by)}" if (by := self.engine.window.by) else ""
-        status = f" · {window} · {brief((total - before) / (now - then))} transactions/s · {brief(total)} read"
+        time_of_input = (
+            f" · {as_datetime(self._input_time, self.engine.watermark.zone):%Y-%m-%d %H:%M:%S}"
+            if self._input_time
+            else ""
+        )
+        status = f"{time_of_input} · {window} · {brief((total - before) / (now - then))}/s · {brief(total)} read"
         trend = min(_HISTORY, self._console.width // 5)
         table = Table(box=None, pad_edge=False, header_style="bold", expand=True)
         query = self.engine.query
         explains = isinstance(query, ExplainQuery)
-        for title in _briefly(titles_for(query)) if isinstance(query, ExplainQuery) else ("Count", "Support"):
-            table.add_column(Text(title), justify="right", no_wrap=True)
+        for figures in self._figures:
+            table.add_column(Text(figures.title), justify="right", no_wrap=True)
         table.add_column("Trend", no_wrap=True, style="cyan")
         table.add_column(
             "Pattern" if explains else "Rule" if query.rules else "Itemset", no_wrap=True, overflow="ellipsis", ratio=1
         )
-        for row, (cells, _) in self._counts.items():
+        for row, *cells in zip(self._counts, *(figures.texts for figures in self._figures), strict=True):
             table.add_row(*cells, sparkline(list(self._history[row])[-trend:]), row.text())
         moves = [Text.assemble(("+ entered ", "green"), row.text()) for row in self._entered]
         moves += [Text.assemble(("- left    ", "red"), row.text()) for row in self._left]
@@ -157,14 +172,3 @@ class Dashboard(Display):
             line.truncate(self._console.width, overflow="ellipsis")
         nothing = Text("Nothing stands out." if explains else "Nothing is frequent yet.", "dim")
         return Group(lines[0], "", table if self._counts else nothing, "", *lines[1:])
-
-
-def _figures(row: dict[str, Any], report: AnyReport, query: Query) -> tuple[list[str], float]:
-    share = row["count"] / max(1, report.window.size)
-    if isinstance(query, ExplainQuery):
-        return _briefly(cells_of(row, report, query)), share or row["baseline_share"]
-    return [f"{row['count']:,}", percent(share)], share
-
-
-def _briefly(columns: list[str]) -> list[str]:
-    return [*columns[:2], columns[-1]]

@@ -9,12 +9,11 @@ from mfistream import kernels
 from mfistream.analyses.analysis import Burst
 from mfistream.analyses.bursts import rows_in
 from mfistream.analyses.reports import AnyReport
-from mfistream.cli.messages import in_option_words, say
+from mfistream.cli.messages import say
 from mfistream.engine.engine import Engine
+from mfistream.errors import in_option_words
 from mfistream.inputs.feed import Feed
 from mfistream.mining.explaining.query import ExplainQuery
-from mfistream.mining.limits import why_withheld
-from mfistream.mining.query import Query
 from mfistream.model.keys import described
 from mfistream.outputs.destinations import Destination
 
@@ -56,6 +55,8 @@ class Display:
         if reports[-1].withheld:
             self.withheld += 1
             if self.withheld == 1:
+                from mfistream.analyses.withholding import withheld_notice
+
                 self.warn(withheld_notice(reports[-1], self.engine.query))
         elif isinstance(self.engine.query, ExplainQuery):
             self._advise_on_echoes(reports[-1], self.engine.query)
@@ -74,6 +75,11 @@ class Display:
         for name in (*query.required_names, *(query.rules.consequent_names if query.rules else ())):
             if not self._has_results and len(self.engine.window) and not self.engine.window.count(name.decode()):
                 self.advise(f"no transaction in the window holds {name.decode()!r}")
+        if query.rules and not self._has_results and (query.rules.if_ or query.rules.then):
+            names = [str(item).encode() for item in self.engine.window.items()]
+            for option, globs in (("if_", query.rules.antecedents), ("then", query.rules.consequents)):
+                if names and not any(map(globs.matches, names)):
+                    self.advise(f"no item in the window matches `{option}`; letter case counts, unless `ignore_case`")
         if late := self.engine.window.late:
             self.warn(f"late={late}: so many came after a report that they belonged in; --lateness makes reports wait")
         if self.withheld > 1:
@@ -105,10 +111,11 @@ class Display:
         """A log's `level=error` explains its errors perfectly, and hides their cause."""
         for row in report.leading(len(report), True) if query.when and not (query.against or self._has_echo) else ():
             column, equals, _ = str(row["items"][0]).partition("=") if len(row["items"]) == 1 else ("", "", "")
-            if equals and row["count"] and not row["baseline_count"]:
+            others = row["baseline_count"]
+            if equals and row["count"] and (not others or (row["share"] >= 0.9 and row["count"] >= 4 * others)):
                 self._has_echo = True
                 self.advise(
-                    f"every transaction with {row['items'][0]} matches; if that only restates `when`, "
+                    f"{row['items'][0]} nearly always goes with `when`; if it only restates that, "
                     f"add `exclude` {shlex.quote(f'{column}=*')} to see what lies behind it"
                 )
                 return
@@ -124,11 +131,6 @@ class Display:
             f"{len(self.engine.window):,} in the window; {_count(self.reports, 'report')}, {_count(self._rows, rows)}; "
             f"peak memory {peak_memory() / 1e6:.0f} MB; {kernels.BUILD} build"
         )
-
-
-def withheld_notice(report: AnyReport, query: Query) -> str:
-    assert report.withheld
-    return f"report {report.number}{_of(report)} is withheld: {why_withheld(report.withheld, query, report.min_count)}"
 
 
 def _of(report: AnyReport) -> str:

@@ -4,27 +4,22 @@ from __future__ import annotations
 
 import io
 import sys
-from typing import Any
 
 from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from mfistream.analyses.reports import AnyReport, Columns
-from mfistream.cli.messages import in_option_words
-from mfistream.cli.terminal.drawing import bar, sides
-from mfistream.cli.terminal.patterns import cells_of, sizes_of, titles_for
+from mfistream.analyses.reports import AnyReport
+from mfistream.cli.terminal.drawing import Wrapped, bars
+from mfistream.errors import in_option_words
 from mfistream.mining.explaining.query import ExplainQuery
 from mfistream.mining.query import Query
-from mfistream.model.keys import described
-from mfistream.model.quantities import percent
+from mfistream.outputs.figures import Row, facts_of, figures_of, leading_rows, ranked_by
 from mfistream.outputs.writer import Write, Writer
 
 _MOST_ROWS = 1000
 _OTHER_LINES = 6
 _ROOM_FOR_BARS = 60
-_MEASURES = {"confidence": ("Conf.", ".0%"), "lift": ("Lift", ".2f"), "p": ("p", ".0e")}
-_SIGN_COLOURS = {"+": "green", "-": "red"}
 
 
 class TableWriter(Writer):
@@ -33,67 +28,48 @@ class TableWriter(Writer):
         self._console = Console() if on_terminal else Console(file=io.StringIO(), width=120, force_terminal=False)
 
     def render(self, report: AnyReport, write: Write) -> None:
-        rows = _MOST_ROWS  # with --top, all that there are: twice as many if they are changes
-        if self._on_terminal and not self._query.top:
-            rows = max(3, self._console.height - _OTHER_LINES)
+        facts = [
+            Text(f"Report {report.number}", "bold"),
+            *(Text(f"· {fact}") for fact in facts_of(report, self._query)),
+        ]
         with self._console.capture() as capture:
-            for part in (heading(report, self._query), *self._body(report, rows), ""):
+            for part in (Wrapped(facts), *self._body(report), ""):
                 self._console.print(part)
         lines = (line.rstrip(" ") for line in capture.get().split("\n"))
         write("\n".join(lines).encode(sys.stdout.encoding if self._on_terminal else "utf-8", "replace"))
 
-    def _body(self, report: AnyReport, rows: int) -> list[RenderableType]:
+    def _body(self, report: AnyReport) -> list[RenderableType]:
         if report.withheld:
             return [Text(f"Withheld: {report.withheld}.", "yellow")]
         if not len(report):
             return [Text(in_option_words(report.why_empty()) if report.window.size else "The window is empty.")]
-        query = self._query
-        shown = report.leading(rows, keep_order=bool(query.sort or query.top or (query.rules and query.rules.rank)))
-        if isinstance(query, ExplainQuery):
-            table = _table(titles_for(query), report.columns)
-            for row in shown:
-                table.add_row(*cells_of(row, report, query), _described(row, report.columns))
-            return [table]
-        further = [title for name, (title, _) in _MEASURES.items() if name in report.columns.measures]
-        table, highest = (
-            _table(["Count", "Support", *[""] * self._has_bars, *further], report.columns),
-            max(row["count"] for row in shown),
-        )
-        for row in shown:
-            cells = [f"{row['count']:,}", percent(row["count"] / (report.window.size or 1))]
-            cells += [bar(row["count"] / (highest or 1), min(16, self._console.width // 10))] * self._has_bars
-            cells += [format(row[name], form) for name, (_, form) in _MEASURES.items() if name in row]
-            table.add_row(*cells, _described(row, report.columns))
-        hidden = len(report) - len(shown)
+        if self._query.top or not self._on_terminal:  # all that there are: twice as many if they are changes
+            rows = leading_rows(report, self._query, _MOST_ROWS)
+        else:
+            rows = self._fitting(report, max(3, self._console.height - _OTHER_LINES))
+        hidden = len(report) - len(rows)
         more = Text(f"… and {hidden:,} more; --top N shows N, and -o results.csv saves them all", "dim")
-        return [table, more] if hidden else [table]
+        return [self._table(rows, report), *[more] * bool(hidden)]
 
-    @property
-    def _has_bars(self) -> bool:
-        return self._console.width >= _ROOM_FOR_BARS
+    def _fitting(self, report: AnyReport, lines: int) -> list[Row]:
+        """A row that is broken takes several lines."""
+        rows = leading_rows(report, self._query, lines)
+        while len(rows) > 3 and (excess := len(self._console.render_lines(self._table(rows, report))) - 1 - lines) > 0:
+            rows = rows[: max(3, len(rows) - max(1, excess * len(rows) // (lines + excess)))]
+        return rows
 
-
-def _table(titles: list[str], columns: Columns) -> Table:
-    """A column with no title holds bars."""
-    table = Table(box=None, pad_edge=False, padding=(0, 1), header_style="bold")
-    for title in titles:
-        table.add_column(Text(title), justify="right" if title else "left", no_wrap=True, style="" if title else "cyan")
-    table.add_column("Entered (+) or left (-)" if columns.is_signed else columns.row.title(), overflow="fold")
-    return table
-
-
-def _described(row: dict[str, Any], columns: Columns) -> Text:
-    items, sign = sides(*(row[side] for side in columns.sides)), row.get(columns.row)
-    return Text.assemble((f"{sign} ", _SIGN_COLOURS[sign]), items) if sign else items
-
-
-def heading(report: AnyReport, query: Query) -> Text:
-    window = report.window
-    parts = [described(window.key)] if window.key else []
-    parts += [f"{window.size:,} transactions" + (f" ({window.first:,} to {window.last:,})" if window.first > 1 else "")]
-    if window.start and window.end:
-        parts.append(f"{window.start:%Y-%m-%d %H:%M:%S} to {window.end:%Y-%m-%d %H:%M:%S %Z}")
-    parts += [f"{window.late:,} late"] if window.late else []
-    parts += [f"window {window.capacity:,}, factor {window.factor}"] if window.capacity else []
-    parts.append(sizes_of(report, query) if isinstance(query, ExplainQuery) else f"minimum count {report.min_count:,}")
-    return Text.assemble((f"Report {report.number}", "bold"), "".join(f" · {part}" for part in parts))
+    def _table(self, rows: list[Row], report: AnyReport) -> Table:
+        table, columns = Table(box=None, pad_edge=False, padding=(0, 1), header_style="bold"), report.columns
+        has_bars = self._console.width >= _ROOM_FOR_BARS and not isinstance(self._query, ExplainQuery)
+        cells: list[list[str]] = []
+        for figures in figures_of(rows, report, self._query):
+            table.add_column(Text(figures.title), justify="right", no_wrap=True)
+            cells.append(figures.texts)
+            # A count's bar is its support's too, and so follows both.
+            if has_bars and figures.name == ranked_by(self._query).replace("count", "support"):
+                table.add_column("", no_wrap=True, style="cyan")
+                cells.append(bars(figures.values, min(16, self._console.width // 10)))
+        table.add_column("Entered (+), left (-)" if columns.is_signed else columns.row.title(), overflow="fold")
+        for row, *texts in zip(rows, *cells, strict=True):
+            table.add_row(*texts, Wrapped.of([row[side] for side in columns.sides], row.get("change")))
+        return table

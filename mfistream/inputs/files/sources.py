@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import errno
+import io
 import os
 import select
 import stat
@@ -9,8 +11,9 @@ import time
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any, BinaryIO
 
-from mfistream.compression import decompressed, split_compression
+from mfistream.compression import ZIP, decompressed, split_compression, unzipped
 from mfistream.errors import InputError
 from mfistream.files import widen_pipe
 
@@ -87,7 +90,7 @@ class Source:
             if not self.compression:
                 yield from self._stored(start, size)
                 return
-            for chunk in decompressed(self._stored(0, _CHUNK_BYTES), self.compression, _CHUNK_BYTES):
+            for chunk in self._decompressed(self.compression):
                 if chunk is None or len(chunk) > start:
                     yield chunk and chunk[start:]
                 start = max(0, start - len(chunk or b""))
@@ -99,6 +102,19 @@ class Source:
                 break
         self.position = position
         return content[:size]
+
+    def as_file(self) -> BinaryIO:
+        """For a library that seeks in a regular file. It has a place of its own, so that several can read at once."""
+        return io.BufferedReader(_View(self._descriptor))
+
+    def _decompressed(self, extension: str) -> Chunks:
+        if extension != ZIP:
+            yield from decompressed(self._stored(0, _CHUNK_BYTES), extension, _CHUNK_BYTES)
+            return
+        with self.as_file() as file:
+            for chunk in unzipped(file, self.path, _CHUNK_BYTES):
+                self.position = file.tell()
+                yield chunk
 
     def _stored(self, offset: int, size: int) -> Chunks:
         patience = 0.0
@@ -129,3 +145,24 @@ class Source:
         ready = select.select([self._descriptor], [], [], patience)[0]
         self.waited += time.monotonic() - started
         return bool(ready)
+
+
+class _View(io.RawIOBase):
+    def __init__(self, descriptor: int) -> None:
+        self._descriptor, self._offset = descriptor, 0
+
+    def readable(self) -> bool:
+        return True
+
+    seekable = readable
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        offset += (0, self._offset, os.fstat(self._descriptor).st_size)[whence]
+        if offset < 0:
+            raise OSError(errno.EINVAL, "it is shorter than its format allows")
+        self._offset = offset
+        return offset
+
+    def readinto(self, buffer: Any) -> int:
+        self._offset += (count := os.preadv(self._descriptor, [buffer], self._offset))
+        return count

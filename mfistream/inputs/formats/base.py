@@ -1,32 +1,24 @@
-"""What every format's reader is, and which one an input gets."""
+"""What every format's reader is."""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
-from importlib import import_module
-from os.path import splitext
+from contextlib import contextmanager
+from functools import lru_cache
 from typing import Any
 
-from mfistream.compression import split_compression
-from mfistream.errors import BadLineError, InputError, MisreadError, SettingError
+from mfistream.errors import BadLineError, InputError, MisreadError
 from mfistream.inputs.files.lines import Block
-from mfistream.inputs.files.sources import display_name
-from mfistream.inputs.settings import InputSettings
+from mfistream.inputs.settings import is_derived
 from mfistream.inputs.shaping.naming import trim
 from mfistream.inputs.shaping.questions import DoubtError
 from mfistream.inputs.shaping.records import Getter, Record, Shape
 from mfistream.inputs.shaping.shaper import Shaper
 from mfistream.model.batch import Batch
+from mfistream.model.duration import as_datetime, time_zone
 
-# A reader's module is imported only when its format is read.
-READERS = {
-    "fimi": "mfistream.inputs.formats.fimi:FimiReader",
-    "ibm": "mfistream.inputs.formats.ibm:IbmReader",
-    "csv": "mfistream.inputs.formats.csv:CsvReader",
-    "jsonl": "mfistream.inputs.formats.jsonl:JsonReader",
-}
-_BY_EXTENSION = {".csv": "csv", ".tsv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl", ".ibm": "ibm"}
+_WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 
 
 class BadLines:
@@ -59,6 +51,8 @@ class BadLines:
 class Reader(ABC):
     """Turns the blocks of one input into batches. Before it raises, it yields all that came earlier."""
 
+    format: str | None = None  # if it has had to find that out
+
     def __init__(self, shaper: Shaper, bad_lines: BadLines, source: str) -> None:
         self.shaper, self.settings, self.bad_lines, self.source = shaper, shaper.settings, bad_lines, source
         # Where a record starts that the last block did not finish, and what would finish it.
@@ -67,6 +61,14 @@ class Reader(ABC):
 
     @abstractmethod
     def read(self, block: Block) -> Iterator[Batch]: ...
+
+    def column_names(self) -> list[str]:
+        """As far as they are known."""
+        return []
+
+    def own_time(self) -> list[str]:
+        """The columns that hold the format's own time, if it has them."""
+        return []
 
     def check(self) -> None:  # noqa: B027
         """The input is at its end for now: raise if, on what little there was, it is probably misread."""
@@ -86,6 +88,16 @@ class Reader(ABC):
         """For a verdict on lines that have already been taken, so that no run could go on from one of them."""
         return MisreadError(f"{self.source}, line {line}: {cause}")
 
+    @contextmanager
+    def judging(self, line: int) -> Iterator[None]:
+        """For what concerns the input as a whole. If that has to be read ahead, reading goes on from `line`."""
+        try:
+            yield
+        except DoubtError as doubt:
+            raise DoubtError(doubt.question, line) from None
+        except MisreadError as error:
+            raise self.misread(1, str(error)) from None
+
 
 class RecordReader(Reader):
     """A reader of records with named columns, which the shaper filters, times and groups."""
@@ -93,13 +105,32 @@ class RecordReader(Reader):
     @abstractmethod
     def getter(self, column: str) -> Getter: ...
 
+    def column(self, name: str) -> Getter:
+        """One of the input's own, or one that is derived from the time."""
+        if not is_derived(name):
+            return self.getter(name)
+        time_of, parse, zone = (
+            self._joined(self.settings.time_columns, " "),
+            self.shaper.times.parse,
+            time_zone(self.settings.timezone),
+        )
+        if not time_of:
+            raise MisreadError(f"{name} comes from the time: name that with --time-column")
+
+        @lru_cache(1 << 10)
+        def part_of(minute: int) -> str:
+            time = as_datetime(60 * minute, zone)
+            return str(time.hour) if name.lower() == "@hour" else _WEEKDAYS[time.weekday()]
+
+        return lambda record: part_of(parse(text) // 60) if trim(text := time_of(record)) else ""
+
     def shape(
         self, items: Callable[[Record], Iterable[Any]] | None, name_of: Callable[[Any], bytes | list[bytes]]
     ) -> Shape:
         time = self._joined(self.settings.time_columns, " ")
         ids, key = (self._joined(columns, "\0") for columns in (self.settings.id_column, self.settings.by))
-        tested = [self.getter(each.column) for each in self.shaper.filter.conditions]
-        return Shape(items, name_of, time, ids, key, tested, list(map(self.getter, self.marked_columns)))
+        tested = [self.column(each.column) for each in self.shaper.filter.conditions]
+        return Shape(items, name_of, time, ids, key, tested, list(map(self.column, self.marked_columns)))
 
     @property
     def marked_columns(self) -> list[str]:
@@ -112,32 +143,7 @@ class RecordReader(Reader):
         self.reject(line, cause)
 
     def _joined(self, columns: Iterable[str], between: str) -> Getter | None:
-        getters = list(map(self.getter, columns))
+        getters = list(map(self.column, columns))
         if len(getters) < 2:
             return getters[0] if getters else None
         return lambda record: between.join([trim(get(record)) for get in getters])
-
-
-def format_of(path: str, settings: InputSettings) -> str:
-    unrotated = split_compression(path)[0].rstrip("0123456789._T:-")  # as of sales.csv.1
-    extension = splitext(unrotated)[1].lower()
-    name = settings.input or _BY_EXTENSION.get(extension, "fimi")
-    if name not in READERS:
-        raise SettingError(f"`input` is one of {', '.join(READERS)}, not {name!r}")
-    misplaced = [] if name == "csv" else settings.given(csv_only=name == "jsonl")
-    if name in ("fimi", "ibm") and not (settings.time_column or "1").replace(",", "").isdecimal():
-        misplaced.append("time_column")
-    if name in ("fimi", "ibm") and not ",".join(settings.by or "1").isdecimal():
-        misplaced.append("by")
-    if misplaced:
-        formats = "csv" if misplaced[0] in settings.given(csv_only=True) else "csv or `input` jsonl"
-        raise SettingError(
-            f"{display_name(path)} is read as {name}, which has no use for that `{misplaced[0]}`: add `input` {formats}"
-        )
-    return name
-
-
-def reader_for(name: str, shaper: Shaper, bad_lines: BadLines, source: str) -> Reader:
-    module, _, kind = READERS[name].partition(":")
-    reader: Reader = getattr(import_module(module), kind)(shaper, bad_lines, source)
-    return reader

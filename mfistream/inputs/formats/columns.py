@@ -9,11 +9,12 @@ from operator import itemgetter
 from mfistream.errors import InputError, MisreadError
 from mfistream.inputs.formats.layouts import Row, filled
 from mfistream.inputs.formats.lists import all_members_of, split_cell
-from mfistream.inputs.settings import InputSettings
+from mfistream.inputs.settings import InputSettings, is_derived
 from mfistream.inputs.shaping.attributes import Spellings
 from mfistream.inputs.shaping.bins import Bins
 from mfistream.inputs.shaping.naming import fold, plain, shown, trim
 from mfistream.inputs.shaping.numbers import as_number
+from mfistream.inputs.shaping.records import Getter
 from mfistream.kernels.inputs.attributes import Attributes
 
 _TRUE = {"true", "t", "yes", "y", "x"}
@@ -38,16 +39,20 @@ class Columns:
         )
         raise MisreadError(f"there is no column {shown(column)}; {known}")
 
-    def items(self, marked: list[str], bins: dict[str, Bins]) -> Callable[[Row], Iterable[str | bytes]] | None:
+    def items(
+        self, marked: list[str], bins: dict[str, Bins], derived: Callable[[str], Getter]
+    ) -> Callable[[Row], Iterable[str | bytes]] | None:
         """What gives a row's items; None if they are simply its cells. The `marked` columns give none."""
         settings, between = self._settings, self._settings.between_items
+        labelled = self._labelled(marked, bins, derived) if settings.columns else None
         if settings.item_column:
             index = self.index(settings.item_column)
-            return (lambda row: split_cell(row[index], between)) if between else itemgetter(slice(index, index + 1))
-        if settings.columns:
-            return self._labelled(marked, bins)
+            basket = (lambda row: split_cell(row[index], between)) if between else itemgetter(slice(index, index + 1))
+            return (lambda row: [*basket(row), *labelled(row)]) if labelled else basket
+        if labelled:
+            return labelled
         if settings.one_hot:
-            return self._true_columns(sorted({*self.others()} - {*map(self.index, marked)}))
+            return self._true_columns(sorted({*self.others()} - self._indexes(marked)))
         skipped = self.skipped()
         if between:
             return lambda row: [
@@ -58,56 +63,50 @@ class Columns:
         return lambda row: [cell for index, cell in enumerate(row) if index not in skipped]
 
     def skipped(self) -> set[int]:
-        return {
-            self.index(name)
-            for name in (*self._settings.skip_columns, *self._settings.time_columns, *self._settings.by)
-            if name != "0"
-        }
+        return self._indexes((*self._settings.skip_columns, *self._settings.time_columns, *self._settings.by))
 
     def others(self) -> list[int]:
         """The header's columns that are not left out."""
         skipped = self.skipped()
         return [index for index, name in enumerate(self._header) if name and index not in skipped]
 
-    def _labelled(self, marked: list[str], bins: dict[str, Bins]) -> Attributes:
+    def _labelled(self, marked: list[str], bins: dict[str, Bins], derived: Callable[[str], Getter]) -> Attributes:
         """With no header, a column goes by its number."""
-        names, left_out = [*self._settings.columns, *bins], set(map(self.index, [*self._settings.by, *marked]))
-        by_label = {self._label(self.index(column)): ranges for column, ranges in bins.items()}
+        settings, names = self._settings, [*self._settings.columns, *bins]
+        left_out = self._indexes([*settings.by, *marked])
+        starred = self._indexes([*settings.id_column, *filter(None, [settings.item_column])]) | self.skipped()
+        by_label = {name if is_derived(name) else self._label(self.index(name)): cuts for name, cuts in bins.items()}
+        sources: list[tuple[Getter | None, str]] = [
+            (derived(name), name) for name in names if is_derived(name) and name not in (*settings.by, *marked)
+        ]
         if "*" in names and not self._header:
-            numbers = map(self._label, left_out | self.skipped())
-            return Attributes([(None, "")], Spellings(numbers, by_label, all_members_of, self._settings.every_column))
-        chosen = [index for name in names for index in (self.others() if name == "*" else [self.index(name)])]
-        sources = [(itemgetter(index), self._label(index)) for index in dict.fromkeys(chosen) if index not in left_out]
-        return Attributes([*sources], Spellings((), by_label, all_members_of, self._settings.every_column))
+            numbers = map(self._label, left_out | starred)
+            return Attributes(
+                [*sources, (None, "")], Spellings(numbers, by_label, all_members_of, settings.every_column)
+            )
+        chosen = self._indexes(names) | ({*self.others()} - starred if "*" in names else set())
+        sources += [(itemgetter(index), self._label(index)) for index in sorted(chosen - left_out)]
+        return Attributes(sources, Spellings((), by_label, all_members_of, settings.every_column))
+
+    def _indexes(self, names: Iterable[str]) -> set[int]:
+        return {self.index(name) for name in names if name not in ("0", "*") and not is_derived(name)}
 
     def _label(self, index: int) -> str:
         return self._header[index] if self._header else str(index + 1)
 
     def _true_columns(self, indexes: list[int]) -> Callable[[Row], Iterable[str]]:
         named = [(index, self._header[index]) for index in indexes]
-
-        def items(row: Row) -> list[str]:
-            try:
-                return [name for index, name in named if _is_true(row[index])]
-            except KeyError:
-                index, name = next(column for column in named if _truth(row[column[0]]) is None)
-                raise InputError(
-                    f"{shown(name)} is {shown(row[index])}, which is not true, false or a quantity "
-                    "(--skip-columns leaves a column out)"
-                ) from None
-
-        return items
+        return lambda row: [name for index, name in named if is_true(name, row[index])]
 
 
-def _truth(cell: str) -> bool | None:
+@lru_cache(1 << 14)
+def is_true(name: str, cell: str) -> bool:
+    """Of a cell in a one-hot column."""
     word = fold(trim(cell))
     if (number := as_number(word)) is not None and number >= 0:
         return bool(number)
-    return True if word in _TRUE else False if word in _FALSE else None
-
-
-@lru_cache(256)
-def _is_true(cell: str) -> bool:
-    if (truth := _truth(cell)) is None:
-        raise KeyError(cell)
-    return truth
+    if word in _TRUE or word in _FALSE:
+        return word in _TRUE
+    raise InputError(
+        f"{shown(name)} is {shown(cell)}, which is not true, false or a quantity (--skip-columns leaves a column out)"
+    )

@@ -6,11 +6,11 @@ import csv
 import io
 import re
 from collections.abc import Generator, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from operator import itemgetter
 from typing import TYPE_CHECKING
 
-from mfistream.errors import InputError, MisreadError
+from mfistream.errors import InputError
 from mfistream.inputs.files.lines import MAX_LINE_BYTES, Block
 from mfistream.inputs.formats.base import BadLines, RecordReader
 from mfistream.inputs.formats.columns import Columns
@@ -18,7 +18,6 @@ from mfistream.inputs.formats.layouts import Row
 from mfistream.inputs.formats.lists import names_of_cell
 from mfistream.inputs.formats.opening import Opening, OpeningState
 from mfistream.inputs.shaping.naming import CONTROLS, name_of_cell, trim
-from mfistream.inputs.shaping.questions import DoubtError
 from mfistream.inputs.shaping.records import Getter, Shape
 from mfistream.inputs.shaping.shaper import Shaper
 from mfistream.kernels.inputs.collect import regular_rows
@@ -47,7 +46,7 @@ class CsvReader(RecordReader):
     def read(self, block: Block) -> Iterator[Batch]:
         self.unfinished = None
         lines = _lines_of(block)
-        with self._judging(block.first_line):
+        with self.judging(block.first_line):
             start = self._opening.read(lines, block.first_line)
             if not self._opening.is_over:
                 return
@@ -59,8 +58,11 @@ class CsvReader(RecordReader):
             start = yield from self._read_rows(lines, start, block, shape)
         yield from self.shaper.batches(self.source)
 
+    def column_names(self) -> list[str]:
+        return self._opening.header or []
+
     def check(self) -> None:
-        with self._judging(1):
+        with self.judging(1):
             self._opening.check()
 
     def checkpoint(self) -> OpeningState:
@@ -144,18 +146,9 @@ class CsvReader(RecordReader):
         self._width = len(self._opening.header or ())
         for column in filter(None, (self.settings.item_column, *self.settings.columns, *self.shaper.bins)):
             if column != "*":
-                self.getter(column)
-        items = self._columns.items(self.marked_columns, self.shaper.bins)
+                self.column(column)
+        items = self._columns.items(self.marked_columns, self.shaper.bins, self.column)
         return self.shape(items, name_of_cell if self.settings.item_separator else names_of_cell)
-
-    @contextmanager
-    def _judging(self, line: int) -> Iterator[None]:
-        try:
-            yield
-        except DoubtError as doubt:
-            raise DoubtError(doubt.question, line) from None
-        except MisreadError as error:
-            raise self.misread(1, str(error)) from None
 
 
 def _lines_of(block: Block) -> list[str]:

@@ -1,4 +1,4 @@
-"""Formats that no reader reads, known by sight so that a message can name them."""
+"""Formats known by sight, so that a message can name them, or `explain` read them."""
 
 from __future__ import annotations
 
@@ -10,11 +10,11 @@ SIGNATURE_BYTES = 16
 
 _AS_CSV = "save it as CSV"
 _SIGNATURES = {
-    b"PAR1\x15": f"a Parquet file; {_AS_CSV}",
+    b"PAR1\x15": "a Parquet file; give --input parquet",
     b"ARROW1\0": f"an Arrow file; {_AS_CSV}",
     b"SQLite format 3\0": "an SQLite database; save a table as CSV",
     b"\xd0\xcf\x11\xe0": f"an old Excel file (xls); {_AS_CSV}",
-    b"PK\x03\x04": "a zip file; unzip it, or if it is a spreadsheet (xlsx, ods), save it as CSV",
+    b"PK\x03\x04": "a zip file; end its name in .zip, or for a spreadsheet give --input xlsx",
     b"%PDF-1.": "a PDF file; export the data as CSV",
     b"\x1f\x8b": "compressed with gzip; pipe it through gzip -dc, or end its name in .gz",
     b"BZh91AY": "compressed with bzip2; pipe it through bzip2 -dc, or end its name in .bz2",
@@ -28,18 +28,22 @@ _WIDE_TEXT = {
     rb"(\0[^\0]){2}": "utf-16-be",
 }
 
-_CONVERT = "which is not read as it stands; convert it to CSV or JSON lines"
+_NAMES = {
+    "w3c": "a W3C log, as IIS and Zeek write",
+    "arff": "Weka's ARFF",
+    "access": "a web server's access log",
+    "logfmt": "logfmt",
+}
 _ANYWHERE = {
-    rb"#[Ff]ields:?[ \t]+\S+[ \t]+\S": (
-        "a W3C log, as IIS and Zeek write; make its #Fields line a header with "
-        "sed -E 's/^#[Ff]ields:?[[:blank:]]//; /^#/d' and read that with --input csv and its --separator"
-    ),
-    rb"(?i:@relation|@attribute[ \t]+\S+)[ \t]+\S+[ \t]*$|(?i:@attribute)[ \t].*\{": f"Weka's ARFF, {_CONVERT}",
+    rb"#[Ff]ields:?[ \t]+\S+[ \t]+\S": "w3c",
+    rb"(?i:@relation|@attribute[ \t]+\S+)[ \t]+\S+[ \t]*$|(?i:@attribute)[ \t].*\{": "arff",
 }
 _UNLESS_SPLIT_AT_SPACES = {
-    rb'([^ ,;"]+ ){3,4}\[\d\d/\w{3}/\d{4}:[^]]+\] "': f"a web server's access log, {_CONVERT}",
-    rb'(?=[\w.]+=\S* [\w.]+=|[\w.]+="[^"]*" [\w.]+=)(.* )?[\w.]+="[^"]* ': f"logfmt, {_CONVERT}",
+    rb'([^ ,;"]+ ){3,4}\[\d\d/\w{3}/\d{4}:[^]]+\] "': "access",
+    rb'(?=[\w.]+=\S* [\w.]+=|[\w.]+="[^"]*" [\w.]+=)(.* )?[\w.]+="[^"]* ': "logfmt",
 }
+# Such lines could be baskets, so they count only where records are asked for.
+_PERHAPS = {rb'(\S+ ){0,4}[\w.@-]+=("[^"]*"|\S*) +[\w.@-]+=': "logfmt", rb".*[,;|\t]": "csv"}
 _SPMF = {
     rb"\d+( \d+)*:-?[\d.]+:-?[\d.]+( -?[\d.]+)*(:\d+)?\s*$": "with utilities; keep just the items with cut -d: -f1",
     rb"\d+( \d+)*\|\d+\s*$": "with times; keep just the items with cut -d'|' -f1",
@@ -66,9 +70,8 @@ def text_format(line: bytes, input_format: str, settings: InputSettings, source:
     if settings.input == "fimi":
         return None
     patterns = _ANYWHERE | ({} if settings.separator else _UNLESS_SPLIT_AT_SPACES)
-    for pattern, description in patterns.items() if b"#" in line or b"@" in line or b'"' in line else ():
-        if re.match(pattern, line):
-            return description
+    if (b"#" in line or b"@" in line or b'"' in line) and (name := _first_fitting(patterns, line)):
+        return f"{_NAMES[name]}; give --input {name}"
     for pattern, description in _SPMF.items() if input_format == "fimi" and re.search(rb"[:|-]", line) else ():
         if re.match(pattern, line) and (b":" not in line or _has_a_utility_each(line)):
             return f"SPMF's format {description} (or give --input fimi if it is not)"
@@ -79,6 +82,26 @@ def text_format(line: bytes, input_format: str, settings: InputSettings, source:
     ):
         return "Orange's basket format; drop the quantities with sed -E 's/=[0-9.]+//g' and read that with --input csv"
     return None
+
+
+def whole_file_format(start: bytes) -> str | None:
+    return "parquet" if start.startswith(b"PAR1\x15") else "xlsx" if start.startswith(b"PK\x03\x04") else None
+
+
+def likeliest_format(text: bytes, needs_records: bool) -> str | None:
+    """By the first line that is no remark. None says that there is none."""
+    for found in re.finditer(rb"(?m)^[ \t]*(\S.{0,2000})", text):
+        patterns = _ANYWHERE | {rb'\{\s*["}]|\[\s*["\d\]].*\]\s*$': "jsonl"} | _UNLESS_SPLIT_AT_SPACES
+        if name := _first_fitting(patterns, found[1]):
+            return name
+        if not found[1].startswith((b"#", b"%", b"@")):
+            later = text[found.start() :].split(b"\n", 3)[:3] if needs_records else []  # the first may be a title
+            return next(filter(None, (_first_fitting(_PERHAPS, line[:2000]) for line in later)), "fimi")
+    return None
+
+
+def _first_fitting(patterns: dict[bytes, str], line: bytes) -> str | None:
+    return next((name for pattern, name in patterns.items() if re.match(pattern, line)), None)
 
 
 def _has_a_utility_each(line: bytes) -> bool:

@@ -11,7 +11,7 @@ from mfistream.inputs.formats.columns import Columns
 from mfistream.inputs.formats.layouts import Row, filled
 from mfistream.inputs.formats.lists import members_of
 from mfistream.inputs.formats.sniffing import SEPARATORS, cells_of, likeliest_separator
-from mfistream.inputs.settings import InputSettings
+from mfistream.inputs.settings import InputSettings, is_derived
 from mfistream.inputs.shaping.naming import BLANKS, plain, shown
 from mfistream.inputs.shaping.questions import FirstRow
 
@@ -35,7 +35,7 @@ class Opening:
         self._settings = settings
         wanted = [*settings.id_column, *settings.columns, *settings.time_columns, *settings.skip_columns, *settings.by]
         wanted += [*further_columns, settings.item_column or "*"]
-        self._named = [name for name in wanted if name != "*" and not name.isdecimal()]
+        self._named = [name for name in wanted if name != "*" and not (name.isdecimal() or is_derived(name))]
         needs_header = bool(self._named or settings.columns or settings.one_hot)
         self._has_header = needs_header if settings.header is None else settings.header
         # Columns that are given by number leave open whether the first row names them.

@@ -13,7 +13,7 @@ from mfistream.errors import SettingError
 from mfistream.inputs.shaping.numbers import as_amount, as_number
 
 _MANY_VALUES = 150  # more than there are HTTP statuses, or ages
-_NAMES_A_THING = re.compile(r"(?i:(^|[\W_])(id|no|number|port|pid|code|zip|key|seq))$|[a-z]I[Dd]$")
+_NAMES_A_THING = re.compile(r"(?i:(^|[\W_])(id|no|number|port|pid|code|zip|key|seq))$|[a-z](I[Dd]|No|Code|Number|Key)$")
 _LARGEST_MEASURE = 10**9  # beyond it lie times and serial numbers
 
 

@@ -41,7 +41,7 @@ class Groups:
         notify: Callable[[str], None],
         clock: Callable[[], float],
     ) -> None:
-        self._reach, self.merging, self._keep_empty, self._timing = reach, merging, keep_empty, timing
+        self._reach, self.merging, self._keep_empty, self.timing = reach, merging, keep_empty, timing
         self._keys = keys
         self._ids = ReturningIds(reach, notify, clock)
         self._collector = Collector(str.encode, True, takes_names=True)
@@ -84,10 +84,10 @@ class Groups:
 
     def pass_over(self, moment: int) -> None:
         """An id's first row was dropped. Time cannot pass an open group, so it ends one that it has left behind."""
-        assert self._timing
+        assert self.timing
         if self._moment is not None and self._reach.seconds and moment >= self._moment + self._reach.seconds:
             self.close()
-        self._timing.pass_over(moment, unfinished=self.is_open)
+        self.timing.pass_over(moment, unfinished=self.is_open)
 
     def close(self) -> None:
         """The open group is complete."""
@@ -95,12 +95,12 @@ class Groups:
         if key is None:
             return
         is_kept = self.merging or size or self._keep_empty
-        if self._timing and self._moment is not None:
+        if self.timing and self._moment is not None:
             if is_kept:
-                self._timing.times.append(self._moment)
-                self._timing.lines.append(self._line)
+                self.timing.times.append(self._moment)
+                self.timing.lines.append(self._line)
             else:
-                self._timing.pass_over(self._moment)
+                self.timing.pass_over(self._moment)
         if self.merging:
             self._closed_ids.append(key.encode())
         elif is_kept:
@@ -124,9 +124,9 @@ class Groups:
             return
         self.merging = False
         held, self._held = self._held.names(), Vocabulary()
-        if self._timing:
+        if self.timing:
             firsts = sorted(dict(zip(reversed(self._owners), reversed(range(len(self._owners))), strict=True)).values())
-            self._timing.keep_only(firsts)
+            self.timing.keep_only(firsts)
         if self._keys is not None:
             self._keys.ids.extend(self._keys[each.decode().partition(WITHIN)[2]] for each in held.each())
         merged = self._batch(merge_groups(self._collector.take(), self._owners, held.size), source)
@@ -141,7 +141,7 @@ class Groups:
         group = self.open_id, names, self._moment or 0, self._line, self._moment is not None
         return {
             "open": group,
-            "watermark": self._timing.watermark if self._timing else LONG_AGO,
+            "watermark": self.timing.watermark if self.timing else LONG_AGO,
             **self._ids.checkpoint(),
         }
 
@@ -150,9 +150,9 @@ class Groups:
         self._moment = moment if is_timed else None
         self._collector.extend(names)
         self._ids.restore(state)
-        if self._timing and self.is_open:
-            self._timing.saw(moment)
-            self._timing.pass_over(state["watermark"], unfinished=1)
+        if self.timing and self.is_open:
+            self.timing.saw(moment)
+            self.timing.pass_over(state["watermark"], unfinished=1)
 
     def _open(self, key: str, moment: int | None, line: Callable[[], int]) -> None:
         if self._keys is not None:
@@ -161,9 +161,9 @@ class Groups:
             self._ids.check(key, moment, self._moment, self.open_id)
         self.close()
         self.open_id, self._moment = key, moment
-        if self._timing and moment is not None:
-            self._timing.saw(moment)
+        if self.timing and moment is not None:
+            self.timing.saw(moment)
             self._line = line()
 
     def _batch(self, transactions: Transactions, source: str) -> Batch:
-        return labelled(transactions, source, self._timing, self._keys)
+        return labelled(transactions, source, self.timing, self._keys)

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, TypedDict
 
 from mfistream.errors import InputError
-from mfistream.inputs.settings import InputSettings
+from mfistream.inputs.settings import OWN_TIME, InputSettings
 from mfistream.inputs.shaping.keys import KeyColumn
 from mfistream.inputs.shaping.naming import Naming, trim
 from mfistream.inputs.shaping.questions import DoubtError, FirstRow
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from mfistream.inputs.shaping.filtering import Filter, FilterState
     from mfistream.inputs.shaping.groups import Groups, GroupsState
     from mfistream.inputs.shaping.times import TimeParser, TimesState
+    from mfistream.inputs.shaping.trimming import Trimmer
 
 
 class ShaperState(TypedDict):
@@ -46,6 +48,12 @@ class Shaper:
         self.settings, self.notify, self._clock = settings, notify, clock
         self.naming = Naming(settings, notify)
         self.first_row = FirstRow()
+        self.may_use_the_clock = True  # for input that turns out to have no time of its own
+        self.trimmer: Trimmer | None = None
+        if settings.max_basket:
+            from mfistream.inputs.shaping import trimming
+
+            self.trimmer = trimming.Trimmer(settings.max_basket)
         keep_empty = settings.keep_empty or bool(settings.when)  # one that matches is never empty, so none may be
         self._collector = Collector(str.encode, keep_empty, takes_names=True)
         self._timing = Timing() if settings.time_column else None
@@ -80,6 +88,10 @@ class Shaper:
         from mfistream.inputs.shaping.bins import Bins
 
         return {bins.column: bins for bins in map(Bins, self.settings.bin)}
+
+    @property
+    def latest_time(self) -> int | None:
+        return self.times.checkpoint()["last"] if self.settings.time_column else None
 
     @property
     def is_past_its_group(self) -> bool:
@@ -126,6 +138,23 @@ class Shaper:
             transactions = self._collector.take()
             yield labelled(transactions, source, self._timing, self._keys)
 
+    def finished(self, batches: Iterable[Batch]) -> Iterator[Batch]:
+        """With their items' final names, and none that is too long."""
+        named = (self.naming.apply(batch) for batch in batches if not batch.is_empty)
+        return (batch for batch in map(self.trimmer.apply, named) if not batch.is_empty) if self.trimmer else named
+
+    def do_without_time(self, source: str) -> None:
+        """The format was to name its time, and does not. Nothing has been collected yet."""
+        if not self.may_use_the_clock:
+            raise InputError(f"{source}: no column is called time, and a file has no arrival times; give --time-column")
+        self.settings, self._timing = replace(self.settings, time_column=None), None
+        if self.groups:
+            self.groups.timing = None
+
+    def advice(self) -> Iterator[str]:
+        conditions = self.filter.all_conditions if self.settings.where or self.settings.when else []
+        yield from filter(None, [*(each.advice() for each in conditions), self.trimmer and self.trimmer.summary()])
+
     def checkpoint(self) -> ShaperState:
         return {
             "times": self.times.checkpoint() if self.settings.time_column else None,
@@ -138,6 +167,8 @@ class Shaper:
         self.first_row.is_data = state["is_headless"]
         if state["times"]:
             self.times.restore(state["times"])
+        elif self.settings.time_column == OWN_TIME:
+            self.do_without_time("")
         if self.groups and state["groups"]:
             self.groups.restore(state["groups"])
         if state["filter"]:

@@ -87,10 +87,20 @@ class Scales:
             self.trials, self.other_hits, self.other_trials = held, self.all_group - group, self.all_held - held
         elif self.contrast == RATE_OVER_TIME:
             self.trials, self.other_hits, self.other_trials = held, other_group, other_held
-            if not other_held:  # a version that has just been released has no past, so the whole window's stands in
+            if not other_held and self.has_raised_the_whole():
+                # A version that has just been released has no past, so the whole window's stands in.
                 self.other_hits, self.other_trials = self.all_other_group, self.all_other_held
         else:
             self.trials, self.other_hits, self.other_trials = self.all_held, other_held, self.all_other_held
+
+    @cfunc
+    @inline
+    @nogil
+    @exceptval(check=False)
+    def has_raised_the_whole(self) -> bint:
+        """By half of its own excess or more. Otherwise it may be an old trouble under a new name."""
+        of_all: double = self.all_group * self.all_other_held - self.all_other_group * self.all_held
+        return 2 * of_all >= self.hits * self.all_other_held - self.all_other_group * self.trials
 
     @ccall
     @nogil

@@ -6,7 +6,8 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from cython import Py_ssize_t as Index, bint
-from cython import cclass, cfunc, declare, exceptval, final
+from cython import cast, cclass, cfunc, declare, exceptval, final
+from cython.cimports.mfistream.kernels.inputs.getters import Finder
 
 from mfistream.errors import InputError
 from mfistream.model.items import MAX_ITEM_BYTES
@@ -82,7 +83,9 @@ class Attributes:
         items: list = []
         source: tuple
         for source in self.columns:
-            if source[0] is not None:
+            if type(source[0]) is Finder:  # a call from Python would take longer than all the rest
+                self.add(source[1], cast(Finder, source[0]).find(record), items)
+            elif source[0] is not None:
                 self.add(source[1], source[0](record), items)
             elif type(record) is list:
                 self.add(source[1], {str(place + 1): record[place] for place in range(len(record))}, items)

@@ -9,24 +9,55 @@ from cython import Py_ssize_t as Index
 from cython import cclass, final
 
 
+class Finder:
+    """Gives the value that a record has under this `name`. If it has none, `look_for` is asked, where that is given."""
+
+    def __init__(self, name: str, look_for: Callable[[Any], Any] | None) -> None:
+        self.name, self.look_for = name, look_for
+
+    def __call__(self, record: Any) -> Any:
+        return self.find(record)
+
+    def find(self, record: Any) -> object:
+        if type(record) is dict:
+            fields: dict = record
+            if (value := fields.get(self.name, self)) is not self:
+                return value
+        return None if self.look_for is None else self.look_for(record)
+
+
 @final
 @cclass
 class Field:
-    """Gives the text of an object's field. Any but a plain text or a whole number is left to `look_for`."""
+    """Gives that value as text. Any but a text or a whole number is left to `text_of`."""
 
-    name: str
-    look_for: Any
+    finder: Finder
+    text_of: Any
 
-    def __init__(self, name: str, look_for: Callable[[Any], str]) -> None:
-        self.name, self.look_for = name, look_for
+    def __init__(self, finder: Finder, text_of: Callable[[Any], str]) -> None:
+        self.finder, self.text_of = finder, text_of
 
     def __call__(self, record: Any) -> str:
-        if type(record) is dict:
-            fields: dict = record
-            value = fields.get(self.name)
-            if type(value) is str or type(value) is int:
-                return str(value)
-        return self.look_for(record)
+        value = self.finder.find(record)
+        return str(value) if type(value) is str or type(value) is int else self.text_of(value)
+
+
+@final
+@cclass
+class Basket:
+    """Gives that value as a list of items. A text is given to `split`, if there is one."""
+
+    finder: Finder
+    split: Any
+
+    def __init__(self, finder: Finder, split: Callable[[str], list[str]] | None) -> None:
+        self.finder, self.split = finder, split
+
+    def __call__(self, record: Any) -> Any:
+        value = self.finder.find(record)
+        if type(value) is list:
+            return value
+        return self.split(value) if type(value) is str and self.split is not None else [value]
 
 
 @final

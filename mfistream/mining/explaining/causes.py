@@ -6,7 +6,7 @@ Evidence is half of the G statistic. docs/algorithms.md gives the reasons for ea
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable, Mapping
 
 from mfistream.kernels.analyses.contrast import STARK_RATIO, Contrast, Scales
 from mfistream.mining.explaining.comparison import EVERYTHING, Aside, Comparison, Pattern
@@ -26,8 +26,9 @@ _TO_BE_ABNORMAL, _ABNORMAL_RATIO = 2.7, 1.5  # 1%
 
 
 class Inquiry:
-    """Into one window. With `standing`, the patterns of the last report, it is slower to add one or to drop one.
+    """Into one window. With `standing` it is slower to add a pattern or to drop one.
 
+    That has the last report's patterns, each with its rate of matches when it appeared.
     It `may_wait` for a clearer name if later windows will overlap this one.
     """
 
@@ -36,11 +37,11 @@ class Inquiry:
         comparison: Comparison,
         rounds: Rounds,
         window: int,
-        standing: Collection[Pattern] | None = None,
+        standing: Mapping[Pattern, float] | None = None,
         may_wait: bool = False,
     ) -> None:
         self._comparison, self._rounds, self._window, self._query = comparison, rounds, window, comparison.query
-        self._standing, self._may_wait = standing or (), may_wait
+        self._standing, self._may_wait = standing or {}, may_wait
         self._waiting: set[Pattern] = set()
         self._evidence = _TO_BE_SIGNIFICANT if standing is None else _TO_ALERT
 
@@ -86,7 +87,7 @@ class Inquiry:
         return part._replace(score=find.score, origin=pattern if self._query.admits_the_stark else None)
 
     def _strongest_within(self, pattern: Pattern, aside: list[Find], evidence: float) -> Find | None:
-        return self._round(aside).strongest_within(pattern, self._window, evidence) if pattern.items else None
+        return self._round(aside).strongest_within(pattern, self._window, evidence)
 
     def _are_two_faults(self, pattern: Pattern, aside: list[Find], one: Find, other: Find) -> bool:
         """Whether two parts of a pattern leave a fair share of it, and that is normal."""
@@ -115,9 +116,17 @@ class Inquiry:
 
     def _still_standing(self, pattern: Pattern, aside: list[Find]) -> Find | None:
         scales = self._weigh(pattern, aside)
-        if scales.evidence() < _TO_STAND or scales.ratio() < math.sqrt(self._query.least_ratio):
+        stands_out = scales.evidence() >= _TO_STAND and scales.ratio() >= math.sqrt(self._query.least_ratio)
+        # Its baseline may have gone, or have caught the fault too. That is no all-clear.
+        is_as_bad = self._query.marks and scales.hits >= max(
+            self._query.threshold(0), self._standing[pattern] * scales.trials
+        )
+        if not (stands_out or is_as_bad):
             return None
-        return Find(pattern, _FAVOUR * scales.score(), 0)
+        if self._comparison.contrast != Contrast.RATE_OVER_TIME:
+            return Find(pattern, _FAVOUR * scales.score(), 0)
+        against_the_rest = self._comparison.weigh(pattern, _items_of(aside), self._window, Contrast.WITH_THE_REST)
+        return Find(pattern, _FAVOUR * max(scales.score(), against_the_rest.score()), 0)
 
     def _widened(self, pieces: list[Find]) -> list[Find]:
         """A fault hits some transactions harder than others, so its strongest piece is often just a part of it."""

@@ -82,9 +82,9 @@ class Comparison:
             held.count(1, other_start, other_stop),
         )
 
-    def weigh(self, pattern: Pattern, aside: Aside, window: int) -> Scales:
+    def weigh(self, pattern: Pattern, aside: Aside, window: int, contrast: Contrast | None = None) -> Scales:
         whole = self.tally(Pattern(EVERYTHING, pattern.fell), aside, window)
-        return Scales(self.contrast, whole).weigh(self.tally(pattern, aside, window))
+        return Scales(self.contrast if contrast is None else contrast, whole).weigh(self.tally(pattern, aside, window))
 
     def _with_all(self, items: Items) -> bitarray:
         if len(self._of_items) > _MOST_REMEMBERED:

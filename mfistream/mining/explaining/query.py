@@ -41,6 +41,8 @@ class ExplainQuery(Query):
     min_ratio: Share = 2
 
     def __post_init__(self) -> None:
+        if callable(self.when):
+            raise SettingError("`when` is a condition like 'status>=500', or a list of them, and not a function")
         object.__setattr__(self, "when", (self.when,) if isinstance(self.when, str) else tuple(self.when))
         require_choice("`against`", self.against or "previous", Literal["previous"])
         if not (self.marks or self.against):
@@ -63,7 +65,10 @@ class ExplainQuery(Query):
 
     @cached_property
     def least_ratio(self) -> float:
-        return float(parse_share(self.min_ratio))
+        try:
+            return float(parse_share(self.min_ratio))
+        except SettingError:
+            raise SettingError(f"`min_ratio` is a number like 2 or 1.5, not {self.min_ratio!r}") from None
 
     @property
     def needs_previous(self) -> bool:
@@ -78,7 +83,7 @@ class ExplainQuery(Query):
 
     @property
     def remedies(self) -> list[str]:
-        return ["a higher `support`", *["a lower `max_size`"] * (self.max_size != 1), "fewer `columns`"]
+        return ["a higher `support`", *["a lower `max_size`"] * (self.max_size != 1)]
 
     @property
     def group_name(self) -> str:
@@ -92,6 +97,10 @@ class ExplainQuery(Query):
     def threshold(self, size: int) -> int:
         """The least count that is tried in a group of this size."""
         return max(self.min_count or _FEWEST, math.ceil(size * (self._share or _NARROW)))
+
+    def highest_floor(self, size: int) -> int:
+        """What the least count may be raised to, if there are too many candidates."""
+        return math.ceil(size * _BROAD)
 
     def broad(self, size: int) -> int:
         return max(self.threshold(size), math.ceil(size * _BROAD) * self.admits_the_stark)

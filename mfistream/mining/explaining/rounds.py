@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from array import array
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 from mfistream.errors import TooManyResultsError
@@ -13,7 +14,7 @@ from mfistream.kernels.mining.counting import counts_before
 from mfistream.kernels.mining.records import record_starts
 from mfistream.kernels.windows.selecting import find_ids, ids_counted, ids_without
 from mfistream.mining.explaining.comparison import EVERYTHING, NOTHING_ASIDE, Aside, Comparison, Pattern
-from mfistream.mining.limits import Budget
+from mfistream.mining.limits import Budget, TooCostlyError
 from mfistream.mining.query import Query
 from mfistream.mining.records import NOTHING, Records, joined
 from mfistream.mining.sequences import rows_of
@@ -24,6 +25,7 @@ from mfistream.model.span import Span
 
 _EMPTY_RECORD = memoryview(array("i", [0, 0]))
 _GROWTH = 8
+_MOST_CANDIDATES = 300_000
 
 
 class Find(NamedTuple):
@@ -36,7 +38,11 @@ class Find(NamedTuple):
 
 
 class Round:
-    """It counts `cells` in all: every candidate, up to every edge of its `windows`."""
+    """It counts `cells` in all: every candidate, up to every edge of its `windows`.
+
+    A few giant baskets share millions of rare itemsets. Unless a support was asked for, a single window then has its
+    `floor` raised until the candidates are few enough, and several windows are refused.
+    """
 
     def __init__(self, comparison: Comparison, aside: Aside, windows: range, budget: Budget) -> None:
         self._comparison, self._aside, self.windows = comparison, aside, windows
@@ -50,7 +56,8 @@ class Round:
             group, self._group_edges = rows_of(comparison.transactions, of_the_group, edges)
         self._occurrences = [rows.offsets[edge] for edge in self._edges]
 
-        found = self._frequent_in(group, budget)
+        self.floor = 0
+        found = self._few_enough_in(group, budget)
         self._names, page = found.names, joined([_EMPTY_RECORD, *found.pages])
         self.cells = len(edges) * (found.size + 1)
         budget.spend(values=2 * self.cells)
@@ -110,7 +117,23 @@ class Round:
         start, stop, other_start, other_stop = self._comparison.windows[window].in_turn(fell)
         return self._place_of[start], self._place_of[stop], self._place_of[other_start], self._place_of[other_stop]
 
-    def _frequent_in(self, group: Transactions, budget: Budget) -> Records:
+    def _least(self, group: int) -> int:
+        return max(self.floor, self._comparison.query.threshold(group))
+
+    def _few_enough_in(self, group: Transactions, budget: Budget) -> Records:
+        query, size = self._comparison.query, max(self._whole(self.windows[0], fell).group for fell in self._directions)
+        while query.support is None and query.limit > _MOST_CANDIDATES:
+            try:
+                return self._frequent_in(group, _MOST_CANDIDATES, budget)
+            except TooManyResultsError as error:
+                if len(self.windows) > 1 or isinstance(error, TooCostlyError):
+                    raise
+            if (highest := query.highest_floor(size)) <= self._least(size):
+                break
+            self.floor = min(highest, self._least(size) * 3 // 2 + 1)
+        return self._frequent_in(group, query.max_itemsets, budget)
+
+    def _frequent_in(self, group: Transactions, most: int, budget: Budget) -> Records:
         """In item order, all that reach their threshold in any window's group."""
         comparison, query, edges = self._comparison, self._comparison.query, self._group_edges
         places = {self._places(window, fell)[:2] for window in self.windows for fell in self._directions}
@@ -119,13 +142,16 @@ class Round:
         if last - first < query.threshold(0):
             return NOTHING
         starts, stops = (memoryview(array("i", [edge - first for edge in side])) for side in zip(*bounds, strict=True))
-        thresholds = array("i", [min(query.threshold(stop - start), last + 1) for start, stop in bounds])
+        thresholds = array("i", [min(self._least(stop - start), last + 1) for start, stop in bounds])
         span = Span(group.between(first, last), starts, stops, memoryview(thresholds))
         # An item that is everywhere adds no evidence, and would only double the candidates.
         constant = ids_counted(comparison.counts, comparison.transactions.size)
         among = ids_without(group.names.size, joined([comparison.marks, constant]))
-        wanted = Query(min_count=1, max_size=query.max_size, max_itemsets=query.max_itemsets)
-        return search_span(span, wanted, budget, Sheet(), among=among).sorted("items", budget=budget)
+        wanted = Query(min_count=1, max_size=query.max_size, max_itemsets=most)
+        attempt = replace(budget, workers=budget.workers.beneath())
+        found = search_span(span, wanted, attempt, Sheet(), among=among)
+        budget.spend(attempt.spent - budget.spent)
+        return found.sorted("items", budget=budget)
 
 
 class Rounds:

@@ -1,0 +1,16 @@
+"""The formats that need a package which is not installed by default."""
+
+from importlib import import_module
+
+from mfistream.errors import SettingError
+
+_PACKAGES = {"parquet": "pyarrow", "xlsx": "python-calamine"}
+
+
+def require_extra(name: str) -> None:
+    try:
+        import_module(_PACKAGES[name].replace("-", "_"))
+    except ImportError:
+        raise SettingError(
+            f"{name} needs the extra mfistream[{name}], which is: pip install {_PACKAGES[name]}"
+        ) from None

@@ -1,0 +1,9 @@
+cimport cython
+
+
+@cython.final
+cdef class Finder:
+    cdef public str name
+    cdef object look_for
+
+    cdef object find(self, object record)

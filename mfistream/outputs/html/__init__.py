@@ -1,0 +1,1 @@
+"""The page for people who have no terminal: one file that needs no network."""
