@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from array import array
 from collections.abc import Iterator
 from typing import Any
@@ -27,6 +28,7 @@ from mfistream.model.items import decode_item
 from mfistream.model.snapshot import Extent, Slides, Snapshot
 
 _CELLS_WANTED = 2_000_000
+_STANDARD_ERRORS = 4
 # A saved pattern has a further item: its rate, negative if it fell. No UTF-8 has this byte, so it sorts last.
 _RATE = b"\xfe"
 
@@ -108,13 +110,16 @@ class _Compared(Findings):
         changes = [("+", *self._figures(cause, window)) for cause in causes if cause not in standing]
         changes += [("-", *self._figures(cause, window)) for cause in standing if cause not in causes]
         if changes:
-            rates = {cause: standing.get(cause) or self._rate(cause, window) for cause in causes}
+            rates = {cause: standing.get(cause) or self._sure_rate(cause, window) for cause in causes}
             self._memory.itemsets = _as_itemsets(rates)
         return changes
 
-    def _rate(self, pattern: Pattern, window: int) -> float:
+    def _sure_rate(self, pattern: Pattern, window: int) -> float:
+        """Wilson's lower bound. A pattern appears on its first few matches, and when luck has added to them."""
         scales = self._comparison.weigh(pattern, NOTHING_ASIDE, window)
-        return float(scales.hits / scales.trials)
+        hits, trials, z = scales.hits, scales.trials, _STANDARD_ERRORS
+        spread = z * math.sqrt(hits * (1 - hits / trials) + z**2 / 4)
+        return float((hits + z**2 / 2 - spread) / (trials + z**2))
 
     def _figures(self, pattern: Pattern, window: int) -> Explanation:
         comparison, names = self._comparison, list(pattern.items)

@@ -224,7 +224,7 @@ def test_reports_before_a_bad_line_are_printed():
         ("--top 1 --input csv --where x>$7", "one number"),
         ("--top 1 data -o data", "different files"),
         ("--top 1 -o out.xlsx", "NAME.csv"),
-        ("--top 1 -o out.tsv", "--format"),
+        ("--top 1 -o out.xml", "--format"),
         ("--top 1 --input csv --where x>'$1,200'", "'x>1200'"),
         ("--top 1 --adaptive", "--window"),
         ("--top 1 --live", "terminal"),

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
+from contextlib import suppress
 
+from mfistream.errors import InputError
 from mfistream.inputs.files.lines import Block
 from mfistream.inputs.formats.base import BadLines
 from mfistream.inputs.formats.escapes import unescaped
@@ -12,8 +13,6 @@ from mfistream.inputs.formats.objects import ObjectReader, ObjectsState
 from mfistream.inputs.shaping.shaper import Shaper
 from mfistream.kernels.inputs.logs import PairLines, Pool
 from mfistream.model.batch import Batch
-
-_KEY = re.compile(rb'"(?:[^"\\\n]|\\.)*+"|(?<![^\s])([^\s="]+)=')
 
 
 class LogfmtReader(ObjectReader):
@@ -27,14 +26,12 @@ class LogfmtReader(ObjectReader):
         self._lines = PairLines(Pool("", {}, "", self._pool_of))
 
     def read(self, block: Block) -> Iterator[Batch]:
-        if not self._first_keys:
-            keys = ([key.decode() for key in _KEY.findall(line) if key] for line in block.text.splitlines())
-            self._first_keys = next(filter(None, keys), [])
+        self._first_keys = self._first_keys or _first_keys_of(block)
         self._lines.begin(block.text, block.first_line)
         if self._first_keys:
             yield from self.take(self._lines, self._lines)
         else:
-            self.reject_all(block, "it has no key=value")
+            self.reject_all(block, "it has no key=value, or a quote that does not close")
 
     def column_names(self) -> list[str]:
         return self._first_keys
@@ -48,6 +45,14 @@ class LogfmtReader(ObjectReader):
 
     def _pool_of(self, key: str) -> Pool | None:
         return Pool(key, {}, '"', _unquoted) if self.wants(key) else None
+
+
+def _first_keys_of(block: Block) -> list[str]:
+    lines = PairLines(Pool("", {}, "", lambda key: Pool(key, {}, "", str)))
+    lines.begin(block.text, block.first_line)
+    while True:
+        with suppress(InputError):
+            return next(map(list, filter(None, lines)), [])
 
 
 def _unquoted(value: str) -> str:

@@ -9,7 +9,7 @@ import math
 from collections.abc import Iterable, Mapping
 
 from mfistream.kernels.analyses.contrast import STARK_RATIO, Contrast, Scales
-from mfistream.mining.explaining.comparison import EVERYTHING, Aside, Comparison, Pattern
+from mfistream.mining.explaining.comparison import EVERYTHING, NOTHING_ASIDE, Aside, Comparison, Pattern
 from mfistream.mining.explaining.rounds import Find, Round, Rounds
 
 _FEWEST_PIECES = 10
@@ -28,7 +28,7 @@ _TO_BE_ABNORMAL, _ABNORMAL_RATIO = 2.7, 1.5  # 1%
 class Inquiry:
     """Into one window. With `standing` it is slower to add a pattern or to drop one.
 
-    That has the last report's patterns, each with its rate of matches when it appeared.
+    That has the last report's patterns, each with the rate of matches that it surely had when it appeared.
     It `may_wait` for a clearer name if later windows will overlap this one.
     """
 
@@ -180,10 +180,21 @@ class Inquiry:
     def _matters(self, piece: Find, earlier: list[Find]) -> bool:
         if piece.pattern in self._waiting or self._weigh(piece.pattern).ratio() < self._query.least_ratio:
             return False
+        if self._comparison.contrast == Contrast.RATE_OVER_TIME and self._is_merely_new(piece.pattern):
+            return False
         own, group = self._weigh(piece.pattern, earlier), self._weigh(Pattern(EVERYTHING, piece.pattern.fell)).hits
         is_stark = own.ratio() >= STARK_RATIO and own.evidence() >= self._evidence + _TO_BE_SIGNIFICANT + 2 * piece.cost
         covered = self._weigh(piece.origin, earlier).hits if piece.origin else own.hits
         return bool(covered >= (self._query.threshold if is_stark else self._query.broad)(int(group)))
+
+    def _is_merely_new(self, pattern: Pattern) -> bool:
+        """Whether these items had not met before, and some of them were doing about as badly then."""
+        own = self._comparison.tally(pattern, NOTHING_ASIDE, self._window)
+        fewer = (Pattern(pattern.items - {item}) for item in pattern.items)
+        return not own.other_held and any(
+            wider.other_group * self._query.least_ratio * own.held > own.group * wider.other_held
+            for wider in (self._comparison.tally(each, NOTHING_ASIDE, self._window) for each in fewer)
+        )
 
 
 def _items_of(pieces: Iterable[Find]) -> Aside:
