@@ -3,7 +3,7 @@
 import gc
 import sys
 
-from scripts.benchmarks import calls, explaining, forms, keys, sliding, streams
+from scripts.benchmarks import calls, explaining, formats, forms, keys, sliding, streams
 from scripts.benchmarks.datasets import AbsentError
 from scripts.benchmarks.measure import HEADER
 
@@ -13,7 +13,8 @@ SECTIONS = {
     "Dense data": [sliding.dense],
     "Other forms of the same work": [forms.other_forms, forms.sliding_rules, sliding.writers],
     "Other shapes of work": [sliding.untuned, sliding.shapes, sliding.time_units],
-    "Reading, growing and resuming": [streams.reading, streams.readers, streams.growth, streams.cron],
+    "Reading, growing and resuming": [streams.reading, streams.growth, streams.cron],
+    "Formats": [formats.baskets, formats.parquet, formats.logs],
     "Explanations and rules": [explaining.explain, explaining.narrowed_rules, explaining.incidents],
     "Keys": [keys.keys],
     "The library": [calls.one_window, calls.other_libraries, calls.rules, calls.top, calls.adding, calls.scheduled],

@@ -35,7 +35,7 @@ class Reading:
 
     def chunks(self, source: Source, start: int = 0) -> Chunks:
         """What there is to `push`, from an offset on."""
-        return source.chunks(start)
+        return source.chunks(start, self.reader.chunk_bytes)
 
     def push(self, chunk: bytes, last: bool = False) -> Iterator[Batch]:
         """If this raises an error that has a line, that line and those after it wait to be read again."""

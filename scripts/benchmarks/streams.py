@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import shutil
 import sys
 from collections.abc import Iterator
@@ -17,18 +16,6 @@ window = collections.deque(maxlen=int(sys.argv[2]))
 for line in open(sys.argv[1]):
     window.append(set(line.split()))
 """
-_THEN_PYFIM = (
-    "\nimport fim, sys; print(round(sum(fim.eclat(baskets, supp=-1000, report='#').values())), file=sys.stderr)"
-)
-_READING_SCRIPTS = {
-    "baskets.csv": "import pandas\n"
-    "rows = pandas.read_csv(PATH, header=None, names=range(40), dtype=object, na_filter=False)\n"
-    "baskets = [[item for item in row if item] for row in rows.values.tolist()]",
-    "items.csv": "import pandas\n"
-    "baskets = pandas.read_csv(PATH, dtype={'product': object})"
-    ".groupby('order', sort=False)['product'].agg(list).tolist()",
-    "baskets.jsonl": "import json\nbaskets = [json.loads(line) for line in open(PATH)]",
-}
 
 
 def reading() -> Iterator[Row]:
@@ -60,38 +47,6 @@ def reading() -> Iterator[Row]:
         process(sys.executable, "-c", "import click", runs=30)[0],
         0.5,
     )
-
-
-def readers() -> Iterator[Row]:
-    def baskets() -> Iterator[list[str]]:
-        return ([f"sku-{item}" for item in line.split()] for line in public("T5I4D1000K").open())
-
-    def one_row_an_item() -> Iterator[str]:
-        yield "order,product\n"
-        yield from (f"{order},{item}\n" for order, items in enumerate(baskets()) for item in items)
-
-    files = [
-        ("csv", written("baskets.csv", lambda: (",".join(items) + "\n" for items in baskets())), ""),
-        ("csv, one row an item", written("items.csv", one_row_an_item), "--id-column order --item-column product"),
-        ("jsonl", written("baskets.jsonl", lambda: (json.dumps(items) + "\n" for items in baskets())), ""),
-    ]
-    for name, path, options in files:
-        work, ours = f"A million baskets as {name}, to one report", mine(path, f"{options} --min-count 1000")
-        theirs, found = process(
-            sys.executable,
-            "-c",
-            f"PATH = {str(path)!r}\n{_READING_SCRIPTS[path.name]}{_THEN_PYFIM}",
-            runs=1,
-        )
-        agree(ours.rows, int(found), work)
-        yield Row(
-            work,
-            ours.seconds,
-            f"{'json' if name == 'jsonl' else 'pandas'}, then pyfim",
-            theirs,
-            5,
-            megabytes=ours.megabytes,
-        )
 
 
 def growth() -> Iterator[Row]:

@@ -300,7 +300,8 @@ def test_a_star_after_an_equals_sign_gets_a_notice_that_works():
 
 
 def test_giant_invoices_are_named_and_leaving_them_out_works():
-    words = f"mine {shared('online-retail-2010-12.csv.gz')} --id-column InvoiceNo --item-column Description --support 1% --rules"
+    path = shared("online-retail-2010-12.csv.gz")
+    words = f"mine {path} --id-column InvoiceNo --item-column Description --support 1% --rules"
     assert re.search("44 transactions have more than 100 items.*--max-basket 100", run(words, status=3).stderr)
     done = run(f"{words} --max-basket 100")
     assert ("=>" in done.stdout, "left out 44 transactions" in done.stderr) == (True, True)

@@ -21,7 +21,8 @@ HOSTILE = [
 # It opens the page, and clicks twice on a heading. Outside the page, it is not held back by that one's policy.
 DRIVER = """<iframe src="page.html" onload="
   const page = this.contentDocument, found = {};
-  const column = () => [...page.querySelectorAll('table')[0].tBodies[0].rows].map(row => row.querySelector('.number').dataset.value);
+  const rows = () => [...page.querySelectorAll('table')[0].tBodies[0].rows];
+  const column = () => rows().map(row => row.querySelector('.number').dataset.value);
   const button = page.querySelector('th.number button');
   button.click(); found.once = column(); button.click(); found.twice = column();
   found.items = [...page.querySelectorAll('bdi')].map(each => each.textContent);

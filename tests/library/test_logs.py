@@ -112,7 +112,8 @@ def test_iis_whose_fields_change(rows, has_tabs, cuts):
             ["date", "time", "cs-uri-stem", "x-note"][:: 1 if number < 2 else -1],
         )
         if number in (0, 2):
-            text += f"#Software: Microsoft Internet Information Services 10.0\r\n#Date: {time:%F %T}\r\n#Fields: {' '.join(names)}\r\n"
+            text += "#Software: Microsoft Internet Information Services 10.0\r\n"
+            text += f"#Date: {time:%F %T}\r\n#Fields: {' '.join(names)}\r\n"
         quoted = '"{}"'.format(note.replace('"', '""')) if note else "-"
         cells = {"date": f"{time:%F}", "time": f"{time:%T}", "cs-uri-stem": path or "-", "x-note": quoted}
         text += " \t"[has_tabs].join(map(cells.get, names)) + "\r\n"
@@ -232,7 +233,8 @@ def test_damage_gives_items_or_an_error_and_the_same_however_it_is_cut(name):
         for _ in range(chance.randint(1, 6)):
             at = chance.randrange(len(text))
             text[at : at + chance.randint(0, 3)] = chance.choices(b" \t\n\"\\[]=?#{},'-x\xc3", k=chance.randint(0, 2))
-        assert (whole := outcome(bytes(text), ())) == outcome(bytes(text), [chance.randrange(300) for _ in range(9)])
+        whole = outcome(bytes(text), ())
+        assert whole == outcome(bytes(text), [chance.randrange(300) for _ in range(9)])
         outcomes.add(str(whole))
     assert len(outcomes) > 30
 
@@ -243,7 +245,12 @@ def test_a_column_that_is_not_there_is_an_error_that_lists_them(name):
         parse(SAMPLES[name], input=name, columns="colour", on_error="skip")
 
 
-SALES = "Invoice,Date,Item,Country,Price\nC1,2024-03-02 23:30,tea,France,5\n2,2024-03-04 09:00,jam,Spain,150\n2,,tea,,\n3,2024-03-04 10:00,tea,UK,1\n"
+SALES = """Invoice,Date,Item,Country,Price
+C1,2024-03-02 23:30,tea,France,5
+2,2024-03-04 09:00,jam,Spain,150
+2,,tea,,
+3,2024-03-04 10:00,tea,UK,1
+"""
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,7 @@ from mfistream.files import widen_pipe
 STDIN = "-"
 PATIENCE = 0.05  # seconds between looks at signals and the clock while input is idle
 
-_CHUNK_BYTES = 1 << 18
+CHUNK_BYTES = 1 << 18
 _PAUSE_TO_WORK = 5
 _SHORTEST_PAUSE, _LONGEST_ROUND = 0.001, 0.01  # in seconds
 
@@ -85,7 +85,7 @@ class Source:
     def status(self) -> os.stat_result:
         return os.fstat(self._descriptor)
 
-    def chunks(self, start: int = 0, size: int = _CHUNK_BYTES) -> Chunks:
+    def chunks(self, start: int = 0, size: int = CHUNK_BYTES) -> Chunks:
         with reading(self.path):
             if not self.compression:
                 yield from self._stored(start, size)
@@ -109,10 +109,10 @@ class Source:
 
     def _decompressed(self, extension: str) -> Chunks:
         if extension != ZIP:
-            yield from decompressed(self._stored(0, _CHUNK_BYTES), extension, _CHUNK_BYTES)
+            yield from decompressed(self._stored(0, CHUNK_BYTES), extension, CHUNK_BYTES)
             return
         with self.as_file() as file:
-            for chunk in unzipped(file, self.path, _CHUNK_BYTES):
+            for chunk in unzipped(file, self.path, CHUNK_BYTES):
                 self.position = file.tell()
                 yield chunk
 

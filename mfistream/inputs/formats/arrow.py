@@ -15,7 +15,7 @@ from mfistream.inputs.formats.objects import ObjectReader
 from mfistream.inputs.formats.typed import as_plain
 from mfistream.inputs.shaping.naming import shown
 from mfistream.inputs.shaping.records import Record
-from mfistream.kernels.inputs.columnar import cells_of, lists_of, records_of, run_starts
+from mfistream.kernels.inputs.columnar import CodedColumn, cells_of, lists_of, records_of, run_starts
 from mfistream.kernels.inputs.getters import LineNumber
 from mfistream.kernels.mining.ordering import pick
 from mfistream.model.batch import Batch
@@ -46,7 +46,7 @@ class ArrowReader(ObjectReader):
         size = len(starts) - 1 if starts else rows.num_rows
         remaining = iter(range(size))
         place = LineNumber(size - 1, remaining)
-        records = records_of(names, columns, remaining)
+        records = records_of(names, list(map(iter, columns)), remaining)
         yield from self.take(records, lambda: first_row + (starts[place()] if starts else place()))
 
     def baskets(self) -> Callable[[Record], Iterable[Any]]:
@@ -74,11 +74,11 @@ class ArrowReader(ObjectReader):
         return not (is_also_another or any(_types.is_nested(column.type) for column in rows.columns))
 
 
-def _joined(rows: pyarrow.RecordBatch, item: str) -> tuple[memoryview, list[list[Any]]]:
+def _joined(rows: pyarrow.RecordBatch, item: str) -> tuple[memoryview, list[Iterable[Any]]]:
     encoded = {name: _encoded(column) for name, column in zip(rows.schema.names, rows.columns, strict=True)}
     starts = run_starts([codes for name, (_, codes) in encoded.items() if name != item], rows.num_rows)
     return starts, [
-        lists_of(cells_of(values, codes), starts) if name == item else cells_of(values, pick(codes, starts[:-1]))
+        CodedColumn(values, codes).stretches(starts) if name == item else cells_of(values, pick(codes, starts[:-1]))
         for name, (values, codes) in encoded.items()
     ]
 
@@ -92,7 +92,7 @@ def _cells(column: pyarrow.Array) -> list[Any]:
         return lists_of(_cells(column.flatten()), offsets)
     if _types.is_struct(column.type):
         names = [field.name for field in column.type]
-        return list(records_of(names, list(map(_cells, column.flatten())), iter(range(len(column)))))
+        return list(records_of(names, [iter(_cells(each)) for each in column.flatten()], iter(range(len(column)))))
     if _types.is_map(column.type):
         pairs = _cells(column.cast(pyarrow.list_(pyarrow.struct([column.type.key_field, column.type.item_field]))))
         return [{str(key): value for key, value in map(dict.values, each)} for each in pairs]

@@ -10,11 +10,12 @@ from typing import Any
 
 from mfistream.errors import BadLineError, InputError, MisreadError
 from mfistream.inputs.files.lines import Block
+from mfistream.inputs.files.sources import CHUNK_BYTES
 from mfistream.inputs.settings import is_derived
-from mfistream.inputs.shaping.naming import trim
 from mfistream.inputs.shaping.questions import DoubtError
 from mfistream.inputs.shaping.records import Getter, Record, Shape
 from mfistream.inputs.shaping.shaper import Shaper
+from mfistream.kernels.inputs.blanks import trim
 from mfistream.model.batch import Batch
 from mfistream.model.duration import as_datetime, time_zone
 
@@ -52,6 +53,7 @@ class Reader(ABC):
     """Turns the blocks of one input into batches. Before it raises, it yields all that came earlier."""
 
     format: str | None = None  # if it has had to find that out
+    chunk_bytes = CHUNK_BYTES
 
     def __init__(self, shaper: Shaper, bad_lines: BadLines, source: str) -> None:
         self.shaper, self.settings, self.bad_lines, self.source = shaper, shaper.settings, bad_lines, source

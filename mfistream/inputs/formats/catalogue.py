@@ -31,8 +31,12 @@ READERS = {
 }
 _UNNAMED = {"pattern": "pattern:PatternReader", GUESSED: "guessing:GuessingReader"}
 _BY_EXTENSION = {
-    **{".csv": "csv", ".tsv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl", ".ibm": "ibm"},  # noqa: PIE800
-    **{".logfmt": "logfmt", ".arff": "arff", ".parquet": "parquet", ".pq": "parquet", ".xlsx": "xlsx", ".xlsm": "xlsx"},  # noqa: PIE800
+    **{f".{name}": name for name in ("csv", "jsonl", "ibm", "logfmt", "arff", "parquet", "xlsx")},
+    ".tsv": "csv",
+    ".ndjson": "jsonl",
+    ".json": "jsonl",
+    ".pq": "parquet",
+    ".xlsm": "xlsx",
 }
 _MAY_NAME_ITS_TIME = {"access", "logfmt", "w3c", "pattern", GUESSED}
 WHOLE_FILES = {"parquet", "xlsx"}  # these are no streams of lines, and each needs the extra of its name

@@ -12,10 +12,11 @@ from mfistream.inputs.formats.lists import all_members_of, split_cell
 from mfistream.inputs.settings import InputSettings, is_derived
 from mfistream.inputs.shaping.attributes import Spellings
 from mfistream.inputs.shaping.bins import Bins
-from mfistream.inputs.shaping.naming import fold, plain, shown, trim
+from mfistream.inputs.shaping.naming import fold, plain, shown
 from mfistream.inputs.shaping.numbers import as_number
 from mfistream.inputs.shaping.records import Getter
 from mfistream.kernels.inputs.attributes import Attributes
+from mfistream.kernels.inputs.blanks import trim
 
 _TRUE = {"true", "t", "yes", "y", "x"}
 _FALSE = {"", "false", "f", "no", "n", "?", "na", "n/a", "nan"}

@@ -17,9 +17,10 @@ from mfistream.inputs.formats.columns import Columns
 from mfistream.inputs.formats.layouts import Row
 from mfistream.inputs.formats.lists import names_of_cell
 from mfistream.inputs.formats.opening import Opening, OpeningState
-from mfistream.inputs.shaping.naming import CONTROLS, name_of_cell, trim
+from mfistream.inputs.shaping.naming import name_of_cell
 from mfistream.inputs.shaping.records import Getter, Shape
 from mfistream.inputs.shaping.shaper import Shaper
+from mfistream.kernels.inputs.blanks import CONTROLS, trim
 from mfistream.kernels.inputs.collect import regular_rows
 from mfistream.kernels.inputs.getters import LineNumber
 from mfistream.kernels.inputs.tokenise import count_lines

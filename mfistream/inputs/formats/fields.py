@@ -9,8 +9,9 @@ from typing import NamedTuple
 from mfistream.errors import InputError, SettingError
 from mfistream.inputs.files.lines import Block
 from mfistream.inputs.formats.base import BadLines, Reader
-from mfistream.inputs.shaping.naming import CONTROLS, ITEM_TOO_LONG, SPACES, fold, tidy
+from mfistream.inputs.shaping.naming import ITEM_TOO_LONG, fold, tidy
 from mfistream.inputs.shaping.shaper import Shaper
+from mfistream.kernels.inputs.blanks import CONTROLS, SPACES
 from mfistream.kernels.inputs.tokenise import Tokeniser, edges_of, numbers_in, without_fields
 from mfistream.kernels.windows.offsets import empty_rows, longest_span
 from mfistream.kernels.windows.vocabulary import Vocabulary

@@ -9,8 +9,8 @@ from typing import TypedDict
 from mfistream.inputs.files.lines import Block
 from mfistream.inputs.formats.base import BadLines
 from mfistream.inputs.formats.fields import FieldReader
-from mfistream.inputs.shaping.naming import trim
 from mfistream.inputs.shaping.shaper import Shaper
+from mfistream.kernels.inputs.blanks import trim
 from mfistream.model.batch import Batch, Names
 
 _REMARKS = rb"(?m)((?:^[ \t]*(?:%b)\n)+)"

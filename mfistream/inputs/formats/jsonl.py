@@ -12,9 +12,10 @@ from mfistream.errors import InputError, MisreadError
 from mfistream.inputs.files.lines import Block
 from mfistream.inputs.formats.base import BadLines
 from mfistream.inputs.formats.objects import ObjectReader
-from mfistream.inputs.shaping.naming import shown, trim
+from mfistream.inputs.shaping.naming import shown
 from mfistream.inputs.shaping.records import Record
 from mfistream.inputs.shaping.shaper import Shaper
+from mfistream.kernels.inputs.blanks import trim
 from mfistream.kernels.inputs.getters import LineNumber, number_as_text
 from mfistream.model.batch import Batch
 

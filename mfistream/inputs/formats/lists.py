@@ -7,7 +7,8 @@ import re
 from contextlib import suppress
 
 from mfistream.errors import InputError
-from mfistream.inputs.shaping.naming import name_of_cell, trim
+from mfistream.inputs.shaping.naming import name_of_cell
+from mfistream.kernels.inputs.blanks import trim
 
 _CLOSERS = {"]", "}", ")"}
 _TEXT = r"""(?:np\.\w+\()?("(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')\)?"""

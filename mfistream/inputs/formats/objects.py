@@ -34,6 +34,7 @@ class ObjectsState(TypedDict, total=False):
 class ObjectReader(RecordReader):
     """A format that has a `header` must set it before the first record."""
 
+    chunk_bytes = 1 << 20  # its lines are long, and each batch has its names looked up anew
     is_flat: ClassVar[bool] = True  # its records hold no dicts, and just the columns that it `wants`
     times: ClassVar[tuple[str, ...]] = ()  # the columns that may hold its own time, the likeliest first
 

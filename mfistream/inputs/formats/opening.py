@@ -12,8 +12,9 @@ from mfistream.inputs.formats.layouts import Row, filled
 from mfistream.inputs.formats.lists import members_of
 from mfistream.inputs.formats.sniffing import SEPARATORS, cells_of, likeliest_separator
 from mfistream.inputs.settings import InputSettings, is_derived
-from mfistream.inputs.shaping.naming import BLANKS, plain, shown
+from mfistream.inputs.shaping.naming import plain, shown
 from mfistream.inputs.shaping.questions import FirstRow
+from mfistream.kernels.inputs.blanks import BLANKS
 
 _MOST_TITLE_LINES = 20
 _MOST_WRONG_HEADERS = 6

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from mfistream.errors import InputError
-from mfistream.inputs.shaping.naming import trim
+from mfistream.kernels.inputs.blanks import trim
 
 
 def follow(value: Any, path: list[str]) -> Any:

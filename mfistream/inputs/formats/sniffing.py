@@ -7,7 +7,7 @@ import re
 from collections import Counter
 
 from mfistream.inputs.formats.layouts import NUMBER_OR_DATE, Row, filled
-from mfistream.inputs.shaping.naming import trim
+from mfistream.kernels.inputs.blanks import trim
 
 SEPARATORS = "\t;|,"  # on a tie the earlier wins: commas also turn up inside values
 

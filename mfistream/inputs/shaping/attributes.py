@@ -7,8 +7,9 @@ from functools import partial
 
 from mfistream.errors import InputError
 from mfistream.inputs.shaping.bins import Bins
-from mfistream.inputs.shaping.naming import name_of_cell, plain, trim
+from mfistream.inputs.shaping.naming import name_of_cell, plain
 from mfistream.kernels.inputs.attributes import Spelling
+from mfistream.kernels.inputs.blanks import trim
 from mfistream.model.items import MAX_ITEM_BYTES
 
 

@@ -12,9 +12,10 @@ from typing import Any
 from mfistream.errors import InputError, SettingError
 from mfistream.inputs.settings import InputSettings
 from mfistream.inputs.shaping.globs import expression_of
-from mfistream.inputs.shaping.naming import as_read, shown, trim
+from mfistream.inputs.shaping.naming import as_read, shown
 from mfistream.inputs.shaping.numbers import as_amount, as_number
 from mfistream.inputs.shaping.times import TimeParser
+from mfistream.kernels.inputs.blanks import trim
 from mfistream.model.duration import Duration, time_zone
 
 _CONDITION = re.compile(r"\s*([^<>=!~]+?)\s*(<=|>=|!=|!~|==|=|<|>|~)(?![<>=])\s*(.*?)\s*", re.DOTALL)

@@ -8,10 +8,11 @@ from typing import TypedDict
 from mfistream.errors import MisreadError
 from mfistream.inputs.settings import InputSettings
 from mfistream.inputs.shaping.conditions import Condition
-from mfistream.inputs.shaping.naming import plain, shown, trim
+from mfistream.inputs.shaping.naming import plain, shown
 from mfistream.inputs.shaping.questions import Question
 from mfistream.inputs.shaping.records import Getter, Record, Shape
 from mfistream.inputs.shaping.times import TimesState
+from mfistream.kernels.inputs.blanks import trim
 from mfistream.kernels.inputs.passing import Marking, passing
 
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 from array import array
 
 from mfistream.inputs.settings import InputSettings
-from mfistream.inputs.shaping.naming import as_read, trim
+from mfistream.inputs.shaping.naming import as_read
+from mfistream.kernels.inputs.blanks import trim
 from mfistream.model.batch import Keys, Names
 from mfistream.model.keys import name_of_key
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from mfistream.errors import InputError
 from mfistream.inputs.settings import InputSettings
+from mfistream.kernels.inputs.blanks import trim
 from mfistream.kernels.windows.vocabulary import Vocabulary
 from mfistream.model.batch import Batch, Names
 from mfistream.model.items import MATCH, MAX_ITEM_BYTES
@@ -18,21 +19,10 @@ from mfistream.model.items import MATCH, MAX_ITEM_BYTES
 if TYPE_CHECKING:
     from mfistream.inputs.shaping.bins import RawNumbers
 
-CONTROLS = (
-    "".join(map(chr, [*range(1, 9), *range(0x0E, 0x1C), *range(0x7F, 0x85), *range(0x86, 0xA0)])) + "\u200b\ufeff"
-)
-SPACES = "".join(map(chr, [*range(9, 14), *range(0x1C, 0x21), *range(0x2000, 0x200B)])) + (
-    "\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000"
-)
-BLANKS = SPACES + CONTROLS
 ITEM_TOO_LONG = f"an item is longer than {MAX_ITEM_BYTES >> 10} KiB"
 
 _MISSING_VALUES = {"none", "null", "na", "nan"}
 _MOST_WATCHED = 20_000
-
-
-def trim(cell: str) -> str:
-    return cell if cell.isalnum() else cell.strip(BLANKS)  # the test costs a tenth of the stripping
 
 
 def tidy(text: str) -> str:

@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
-WITHIN = "\0\1\0"  # with `by`, what stands between an id and its key
-
 Record = Any
 Getter = Callable[[Record], str]
 

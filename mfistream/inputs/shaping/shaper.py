@@ -11,11 +11,13 @@ from typing import TYPE_CHECKING, TypedDict
 from mfistream.errors import InputError
 from mfistream.inputs.settings import OWN_TIME, InputSettings
 from mfistream.inputs.shaping.keys import KeyColumn
-from mfistream.inputs.shaping.naming import Naming, trim
+from mfistream.inputs.shaping.naming import Naming
 from mfistream.inputs.shaping.questions import DoubtError, FirstRow
-from mfistream.inputs.shaping.records import WITHIN, Getter, Record, Shape
+from mfistream.inputs.shaping.records import Getter, Record, Shape
 from mfistream.inputs.shaping.timing import Timing, labelled
+from mfistream.kernels.inputs.blanks import trim
 from mfistream.kernels.inputs.collect import Collector
+from mfistream.kernels.inputs.grouping import WITHIN
 from mfistream.model.batch import Batch
 from mfistream.model.snapshot import Reach
 

@@ -12,7 +12,8 @@ from typing import TypedDict
 
 from mfistream.errors import InputError, MisreadError, SettingError
 from mfistream.inputs.shaping.dates import NUMERIC_DATE, DateOrder, DatesState
-from mfistream.inputs.shaping.naming import shown, trim
+from mfistream.inputs.shaping.naming import shown
+from mfistream.kernels.inputs.blanks import trim
 from mfistream.kernels.inputs.seconds import SameSecond
 from mfistream.kernels.windows.timeline import divide, first_outside
 from mfistream.model.duration import as_datetime, as_moment, time_zone

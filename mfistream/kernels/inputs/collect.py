@@ -7,6 +7,7 @@ from typing import Any
 
 from cython import Py_ssize_t as Index, bint, int as Int
 from cython import ccall, cclass, cfunc, declare, exceptval, final, inline
+from cython.cimports.mfistream.kernels.inputs.columnar import CodedColumn, Stretch
 
 from mfistream.errors import InputError
 from mfistream.kernels.buffers import grown, zeros
@@ -106,15 +107,11 @@ class Collector:
     def extend(self, items: Iterable[Any]) -> None:
         """Add all of these, or none, to the open transaction."""
         used: Index = self.used
-        for item in items:
-            known = self.known.get(item) if can_be_remembered(item) else None
-            if known is None:
-                known = self.learn(item)
-            if type(known) is list:
-                for member in known:
-                    used = self.put(used, member)
-            else:
-                used = self.put(used, known)
+        if type(items) is Stretch:
+            used = self.put_stretch(used, items)
+        else:
+            for item in items:
+                used = self.put_all(used, self.ids_of(item))
         self.used = used
 
     @ccall
@@ -195,6 +192,36 @@ class Collector:
         for at in range(self.used):
             self.ids[at] = at
         return taken
+
+    @cfunc
+    @exceptval(-1)
+    def put_stretch(self, used: Index, stretch: Stretch) -> Index:
+        column: CodedColumn = stretch.column
+        if column.looked_up_in is not self.known:
+            column.ids, column.looked_up_in = [None] * len(column.values), self.known
+        for row in range(stretch.start, stretch.stop):
+            code: Index = column.codes[row]
+            if column.ids[code] is None:
+                column.ids[code] = self.ids_of(column.values[code])
+            used = self.put_all(used, column.ids[code])
+        return used
+
+    @cfunc
+    @inline
+    def ids_of(self, item: object) -> Any:
+        """One, or a list of them."""
+        known = self.known.get(item) if can_be_remembered(item) else None
+        return self.learn(item) if known is None else known
+
+    @cfunc
+    @inline
+    @exceptval(-1)
+    def put_all(self, used: Index, ids: Any) -> Index:
+        if type(ids) is not list:
+            return self.put(used, ids)
+        for member in ids:
+            used = self.put(used, member)
+        return used
 
     @cfunc
     @inline

@@ -11,6 +11,28 @@ from cython import Py_ssize_t as Index, int as Int, uchar as Byte
 from mfistream.kernels.buffers import zeros
 
 
+class CodedColumn:
+    """The distinct `values`, and each row's place among them. A collector keeps the `ids` that it has for them here."""
+
+    def __init__(self, values: list, codes: cython.const[Int][::1]) -> None:
+        self.values, self.codes = values, codes
+        self.ids = self.looked_up_in = None
+
+    def stretches(self, offsets: cython.const[Int][::1]) -> Iterator[Stretch]:
+        for row in range(len(offsets) - 1):
+            yield Stretch(self, offsets[row], offsets[row + 1])
+
+
+class Stretch:
+    """The items in some neighbouring rows of a column."""
+
+    def __init__(self, column: CodedColumn, start: Index, stop: Index) -> None:
+        self.column, self.start, self.stop = column, start, stop
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(cells_of(self.column.values, self.column.codes[self.start : self.stop]))
+
+
 def cells_of(values: list, codes: cython.const[Int][::1]) -> list:
     return [values[codes[row]] for row in range(len(codes))]
 
@@ -36,12 +58,9 @@ def run_starts(columns: list[memoryview], size: Index) -> memoryview:
     return result[:found]
 
 
-def records_of(names: list[str], columns: list[list], rows: Iterator[int]) -> Iterator[dict[str, Any]]:
-    column: list
-    row: Index
-    for row in rows:
+def records_of(names: list[str], columns: list[Iterator[Any]], rows: Iterator[int]) -> Iterator[dict[str, Any]]:
+    for _ in rows:
         record: dict = {}
         for place in range(len(names)):
-            column = columns[place]
-            record[names[place]] = column[row]
+            record[names[place]] = next(columns[place])
         yield record

@@ -7,6 +7,7 @@ from typing import Any
 
 from cython import Py_ssize_t as Index
 from cython import cclass, final
+from cython.cimports.mfistream.kernels.inputs.columnar import Stretch
 
 
 class Finder:
@@ -55,7 +56,7 @@ class Basket:
 
     def __call__(self, record: Any) -> Any:
         value = self.finder.find(record)
-        if type(value) is list:
+        if type(value) is list or type(value) is Stretch:
             return value
         return self.split(value) if type(value) is str and self.split is not None else [value]
 
