@@ -12,12 +12,12 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from mfistream.analyses.itemset_reports import Report as Report
-    from mfistream.engine.explaining import explain as explain
     from mfistream.engine.hooks import Hooks as Hooks
     from mfistream.engine.job import Job as Job
+    from mfistream.engine.once import explain as explain, mine as mine
     from mfistream.engine.running import reports as reports, run as run
     from mfistream.errors import MfistreamError as MfistreamError
-    from mfistream.inputs.feed import read as read
+    from mfistream.inputs.opening import read as read
     from mfistream.mining.explaining.query import ExplainQuery as ExplainQuery
     from mfistream.mining.query import Query as Query, RuleQuery as RuleQuery
     from mfistream.quest import generate as generate
@@ -40,10 +40,11 @@ _HOMES = {
     "RuleQuery": "mining.query",
     "TimeWindow": "windows.time",
     "TransactionWindow": "windows.transaction",
-    "explain": "engine.explaining",
+    "explain": "engine.once",
     "generate": "quest",
     "load": "state",
-    "read": "inputs.feed",
+    "mine": "engine.once",
+    "read": "inputs.opening",
     "reports": "engine.running",
     "run": "engine.running",
 }

@@ -1,10 +1,10 @@
-"""The formats that need a package which is not installed by default."""
+"""What needs a package which is not installed by default."""
 
 from importlib import import_module
 
 from mfistream.errors import SettingError
 
-_PACKAGES = {"parquet": "pyarrow", "xlsx": "python-calamine"}
+_PACKAGES = {"arrow": "pyarrow", "parquet": "pyarrow", "spark": "pyspark", "xlsx": "python-calamine"}
 
 
 def require_extra(name: str) -> None:

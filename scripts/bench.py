@@ -3,7 +3,7 @@
 import gc
 import sys
 
-from scripts.benchmarks import calls, explaining, formats, forms, keys, sliding, streams
+from scripts.benchmarks import calls, explaining, formats, forms, frames, keys, sliding, streams
 from scripts.benchmarks.datasets import AbsentError
 from scripts.benchmarks.measure import HEADER
 
@@ -18,6 +18,7 @@ SECTIONS = {
     "Explanations and rules": [explaining.explain, explaining.narrowed_rules, explaining.incidents],
     "Keys": [keys.keys],
     "The library": [calls.one_window, calls.other_libraries, calls.rules, calls.top, calls.adding, calls.scheduled],
+    "Frames": [frames.long_frames, frames.to_arrow, frames.other_frames],
 }
 
 

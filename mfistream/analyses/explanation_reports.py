@@ -39,7 +39,7 @@ class _AnyExplanation(AnyReport):
     def totals(self) -> dict[str, int]:
         return {"group_size": self.group_size, "baseline_size": self.baseline_size}
 
-    def _leading(self, rows: int, keep_order: bool) -> Iterable[tuple[Any, ...]]:
+    def _leading(self, rows: int) -> Iterable[tuple[Any, ...]]:
         return self._rows[:rows]
 
     def _each(self) -> Iterator[tuple[Any, ...]]:

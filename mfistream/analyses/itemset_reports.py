@@ -53,6 +53,9 @@ class Report(AnyReport):
     def __iter__(self) -> Iterator[Counted]:
         return _counted(self._readable())
 
+    def __post_init__(self) -> None:
+        self.is_ranked = bool(self._query.sort or self._query.top)
+
     def why_empty(self) -> str:
         try:
             highest = self.highest_count()
@@ -65,8 +68,8 @@ class Report(AnyReport):
             return f"No itemset of the target has these sizes. {share}; try `target` all."
         return f"Nothing is frequent. {share}; try `min_count` {math.ceil(highest / 2)}, or `top` 20 with no threshold."
 
-    def _leading(self, rows: int, keep_order: bool) -> Iterable[tuple[Any, ...]]:
-        if keep_order:
+    def _leading(self, rows: int) -> Iterable[tuple[Any, ...]]:
+        if self.is_ranked:
             return islice(self, rows)
         best = keep_top(self.records.as_records(), Query(top=rows), rows, self.min_count, self.window.size)[0]
         return replace(self, records=best)
@@ -90,7 +93,10 @@ class Report(AnyReport):
 
         itemsets = self._readable().as_records()
         rules = derive_rules(itemsets, self._transactions, self._query, self.min_count, wanted, budget, top, subsets)
-        return RuleReport(self.number, self.window, self.min_count, rules, None, wanted.significant)
+        is_ranked = bool(top or wanted.rank)
+        return RuleReport(
+            self.number, self.window, self.min_count, rules, None, wanted.significant, is_ranked=is_ranked
+        )
 
     def to_pandas(self) -> DataFrame:
         """Columns `support`, `itemsets` (frozensets) and `count`, which mlxtend's `association_rules` takes."""
@@ -106,7 +112,7 @@ class ChangeReport(AnyReport):
 
     columns = Report.columns.signed()
 
-    def _leading(self, rows: int, keep_order: bool) -> Iterable[tuple[Any, ...]]:
+    def _leading(self, rows: int) -> Iterable[tuple[Any, ...]]:
         return heapq.nlargest(rows, self, key=lambda change: change[2])
 
     @property

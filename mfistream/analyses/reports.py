@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from importlib import import_module
 from typing import Any, NamedTuple
 
 from mfistream.errors import TooManyResultsError
+from mfistream.extras import require_extra
 from mfistream.mining.records import Records
 from mfistream.mining.union import Selection
 from mfistream.model.batch import Transactions
@@ -48,6 +50,7 @@ class AnyReport:
     records: Records | Selection
     withheld: TooManyResultsError | None
     too_much: Transactions | None = field(default=None, kw_only=True)  # those of a report that is withheld
+    is_ranked: bool = field(default=False, kw_only=True)  # its rows are in an order that was asked for
 
     def __len__(self) -> int:
         return self._readable().size
@@ -56,6 +59,43 @@ class AnyReport:
         rows = "withheld" if self.withheld else f"{len(self):,} rows"
         name = f"{type(self).__name__} {self.number}" + (f" of {described(self.key)}" if self.key else "")
         return f"<{name}: {rows}, transactions {self.window.first} to {self.window.last}, min_count {self.min_count}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        from mfistream.analyses.pickling import reduced
+
+        return reduced(self)
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        """So DuckDB, Polars and the like take a report as a table."""
+        return self.to_arrow().__arrow_c_stream__(requested_schema)
+
+    def _repr_html_(self) -> str:
+        from mfistream.analyses.notebook import SHOWN_ROWS, as_html
+
+        if self.withheld or not len(self):
+            return as_html(repr(self)[1:-1], [], [], str(self.withheld or self.why_empty()))
+        rows = self.leading(SHOWN_ROWS)
+        for row in rows:
+            row.setdefault("support", row["count"] / (self.window.size or 1))
+        rest = f"{len(self) - len(rows):,} more rows" if len(self) > len(rows) else ""
+        return as_html(repr(self)[1:-1], self.columns.names, rows, rest)
+
+    def to_arrow(self, header: bool = False) -> Any:
+        """A `pyarrow.Table` of the rows, with their items as lists.
+
+        With `header`, each row starts with the report's key, number and window, so that tables can be concatenated.
+        """
+        require_extra("arrow")
+        tables = import_module("mfistream.analyses.arrow")
+        return tables.with_header(self) if header else tables.as_arrow(self)
+
+    def to_polars(self, header: bool = False) -> Any:
+        """The same as a `polars.DataFrame`."""
+        return import_module("polars").from_arrow(self.to_arrow(header))
+
+    def to_pandas(self) -> Any:
+        """The same as a `pandas.DataFrame`."""
+        return self.to_arrow().to_pandas()
 
     @property
     def key(self) -> dict[str, str] | None:
@@ -76,14 +116,14 @@ class AnyReport:
         """A value for each column, if the rows are too few to be packed. `records` then gives only their number."""
         return None
 
-    def leading(self, rows: int, keep_order: bool) -> list[dict[str, Any]]:
-        """The first rows, or else the most frequent, each by its columns' names."""
-        return [dict(zip(self.columns.names, row, strict=False)) for row in self._leading(rows, keep_order)]
+    def leading(self, rows: int) -> list[dict[str, Any]]:
+        """The first rows if it `is_ranked`, or else the most frequent, each by its columns' names."""
+        return [dict(zip(self.columns.names, row, strict=False)) for row in self._leading(rows)]
 
     def why_empty(self) -> str:
         return "Nothing has changed."
 
-    def _leading(self, rows: int, keep_order: bool) -> Iterable[tuple[Any, ...]]:
+    def _leading(self, rows: int) -> Iterable[tuple[Any, ...]]:
         raise NotImplementedError
 
     def _readable(self) -> Records | Selection:

@@ -71,9 +71,10 @@ class RuleReport(_AnyRules):
             return "No rule is significant. A lower `min_confidence` lets weaker ones be tested."
         return "No rules. Try a lower `support` or `min_confidence`."
 
-    def _leading(self, rows: int, keep_order: bool) -> Iterable[tuple[Any, ...]]:
+    def _leading(self, rows: int) -> Iterable[tuple[Any, ...]]:
         return islice(
-            self if keep_order else replace(self, records=self.records.as_records().sorted("count", keep=rows)), rows
+            self if self.is_ranked else replace(self, records=self.records.as_records().sorted("count", keep=rows)),
+            rows,
         )
 
     def __iter__(self) -> Iterator[Any]:
@@ -96,7 +97,7 @@ class RuleChanges(_AnyRules):
     def columns(self) -> Columns:
         return super().columns.signed()
 
-    def _leading(self, rows: int, keep_order: bool) -> Iterable[tuple[Any, ...]]:
+    def _leading(self, rows: int) -> Iterable[tuple[Any, ...]]:
         return ((sign, *rule) for sign, rule in heapq.nlargest(rows, self, key=lambda change: change[1].count))
 
     def __iter__(self) -> Iterator[tuple[str, Any]]:

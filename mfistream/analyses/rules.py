@@ -94,6 +94,7 @@ class RuleMiner(Miner):
     def _sorted(self, report: RuleReport, budget: Budget) -> RuleReport:
         if self.query.sort:
             report.records = report.records.as_records().sorted(self.query.sort, budget=budget)
+        report.is_ranked |= bool(self.query.sort or self.query.top)
         return report
 
     def _withheld(self, snapshot: Snapshot, error: TooManyResultsError) -> RuleReport:

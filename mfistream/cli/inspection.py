@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 from mfistream.analyses.catalogue import analysis_for
+from mfistream.analyses.headers import further_fields
 from mfistream.analyses.withholding import withheld_notice
 from mfistream.checkpoint import file
 from mfistream.cli.messages import say
@@ -24,7 +25,6 @@ from mfistream.model.items import Item
 from mfistream.model.keys import described, name_of_key
 from mfistream.model.snapshot import Slides
 from mfistream.outputs.catalogue import destination_for
-from mfistream.outputs.writer import further_fields
 from mfistream.state import window_in
 from mfistream.windows.keyed import Keyed
 from mfistream.windows.window import Window

@@ -10,8 +10,9 @@ from typing import Any
 
 from mfistream.engine.engine import Engine
 from mfistream.errors import SettingError
-from mfistream.inputs.files.sources import STDIN
+from mfistream.inputs.files.sources import FRAME, STDIN
 from mfistream.inputs.formats.catalogue import format_of, with_own_time
+from mfistream.inputs.opening import paths_and_frames
 from mfistream.inputs.settings import InputSettings
 from mfistream.inputs.shaping.naming import as_read
 from mfistream.mining.explaining.query import ExplainQuery
@@ -63,10 +64,11 @@ class Job:
     max_window: int | None = None
     basic_windows: int | None = None
     adaptive_target: float | None = None
+    frames: Any = field(default=None, compare=False, repr=False)
 
     @classmethod
-    def of(cls, *files: str | os.PathLike[str], **options: Any) -> Job:
-        """With no files, stdin is read. `--with` is `containing`, and `--if` is `if_`. Output is left to the caller.
+    def of(cls, *sources: Any, **options: Any) -> Job:
+        """Of files or data frames; with neither, of stdin. `--with` is `containing`, and `--if` is `if_`.
 
         With `when`, `when_item` or `against`, the job is that of `explain`.
 
@@ -75,11 +77,16 @@ class Job:
         """
         options = {name: value for name, value in options.items() if value is not None and value != ()}
         known = {each.name for kind in (cls, InputSettings, ExplainQuery, RuleQuery) for each in fields(kind)}
-        if unknown := sorted(options.keys() - (known - {"files", "query", "every_column"})):
+        if unknown := sorted(options.keys() - (known - {"files", "frames", "query", "every_column"})):
             raise SettingError(f"a job has no option `{unknown[0]}`; it takes those of `mine` that decide the reports")
         query = query_of(options, options.get("ignore_case", False))
-        settings = InputSettings(**_taken(options, InputSettings) | query.reading)
-        return cls([os.fspath(path) for path in files] or [STDIN], query, settings, **options)
+        settings = InputSettings(**taken(options, InputSettings) | query.reading)
+        paths, frames = paths_and_frames(sources)
+        return cls(paths or [STDIN], query, settings, frames=frames, **options)
+
+    def on(self, frames: Any) -> Job:
+        """The same job, but reading a data frame or an iterable of them."""
+        return replace(self, files=[FRAME], frames=frames, input=self.input.for_frames())
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "files", tuple(map(os.fspath, self.files)))
@@ -95,6 +102,8 @@ class Job:
             raise SettingError("`unit` is for time windows: give `window` as a duration, like 15m")
         if self.adaptive and (self.window is None or is_duration(self.window)):
             raise SettingError("`adaptive` resizes a window of transactions: give `window` as a count, like 100K")
+        if FRAME in self.files and (self.state or self.follow):
+            raise SettingError("`state` and `follow` go by the place in a file; for frames, use `window.save`")
         if self.follow and self.complete:
             raise SettingError("a file that is followed is never `complete`: drop one of the two")
         if self.state and os.path.realpath(self.state) in self.real_paths:
@@ -147,13 +156,13 @@ def query_of(options: dict[str, Any], ignore_case: bool) -> Query:
         if items := options.get(name):
             listed = [items] if isinstance(items, str | int) else items
             options[name] = tuple(as_read(item, ignore_case) if isinstance(item, str) else item for item in listed)
-    of_rules, wants_rules = _taken(options, RuleQuery), options.pop("rules", False)
+    of_rules, wants_rules = taken(options, RuleQuery), options.pop("rules", False)
     if of_rules and not wants_rules:
         raise SettingError(f"`{next(iter(of_rules))}` has no effect without `rules`")
     rules = RuleQuery(**of_rules) if wants_rules is True else wants_rules or None
     kind = ExplainQuery if options.keys() & {"when", "when_item", "against", "min_ratio"} else Query
-    return kind(**_taken(options, kind), rules=rules)
+    return kind(**taken(options, kind), rules=rules)
 
 
-def _taken(options: dict[str, Any], kind: Any) -> dict[str, Any]:
+def taken(options: dict[str, Any], kind: Any) -> dict[str, Any]:
     return {each.name: options.pop(each.name) for each in fields(kind) if each.name in options}

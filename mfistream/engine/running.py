@@ -10,17 +10,19 @@ from typing import Any
 
 from mfistream.analyses.analysis import Burst
 from mfistream.engine.hooks import Hooks
-from mfistream.engine.job import Job, engine_for
+from mfistream.engine.job import Job, engine_for, taken
 from mfistream.engine.run import Run
 from mfistream.errors import SettingError
 from mfistream.inputs.events import Events
-from mfistream.inputs.feed import Feed, Files
+from mfistream.inputs.feed import Feed
 from mfistream.inputs.files.sources import is_regular
 from mfistream.inputs.formats.catalogue import with_own_time
+from mfistream.inputs.opening import Opened, feed_of, read
 from mfistream.inputs.settings import InputSettings
 from mfistream.mining.query import Query
 from mfistream.mining.workers import usable_cores
 from mfistream.model.duration import is_duration
+from mfistream.model.rows import is_frame
 from mfistream.windows.window import Window
 
 
@@ -60,7 +62,7 @@ def bursts_of(job: Job, hooks: Hooks) -> Generator[Burst, None, None]:
         feed = TrackingFeed(job.files, job.input, notify=hooks.advise, warn=hooks.warn, **options)
     else:
         is_watched = bool(job.every or hooks.samples_the_window)
-        feed = Feed(job.files, job.input, **reading_options(job.input, window, is_watched, hooks))
+        feed = feed_of(job.files, job.frames, job.input, **reading_options(job.input, window, is_watched, hooks))
     with ExitStack() as stack:
         checkpointer = None
         if job.state:
@@ -72,7 +74,7 @@ def bursts_of(job: Job, hooks: Hooks) -> Generator[Burst, None, None]:
 
 
 def reports(
-    transactions: Iterable[Any],
+    transactions: Any,
     window: Window,
     query: Query,
     *,
@@ -87,8 +89,10 @@ def reports(
     arrival. What `read` returns will do too. A final report ends the stream. `options` are those of `Job` that
     concern reports. The query says whether those hold itemsets, rules or patterns; `changes=True` gives their changes.
 
-    With `by`, each key gets a window like `window`. From files, `by` names columns. Otherwise it names the key, which
-    comes first in each transaction: `(key, items)` or `(key, time, items)`, with a tuple for a key of several values.
+    A data frame, or an iterable of them, is read by the command's input options, which are given here too.
+
+    With `by`, each key gets a window like `window`. From files and frames, `by` names columns. Otherwise it names the
+    key, which comes first in each transaction: `(key, items)` or `(key, time, items)`, a tuple if it has many values.
 
     >>> from mfistream import Query, TransactionWindow
     >>> for report in reports(["acd", "bce", "abce", "be"], TransactionWindow(3), Query(support=0.6), every=1):
@@ -97,14 +101,22 @@ def reports(
     2 4 7
     """
     hooks = Hooks()
-    if isinstance(transactions, Files) and not transactions.is_begun:
+    of_input = taken(options, InputSettings)
+    if "timezone" in of_input:
+        options["timezone"] = of_input["timezone"]
+    if is_frame(transactions) or of_input.keys() - {"timezone"}:
+        if isinstance(transactions, Opened):
+            raise SettingError(f"give `{next(iter(of_input))}` to `read`")
+        transactions = read(transactions, **of_input)
+    if isinstance(transactions, Opened) and not transactions.is_begun:
         paths, settings = transactions.paths, transactions.settings
         settings = replace(settings, by=by or settings.by, **query.reading)
         settings = with_own_time(settings, paths, needs_time=bool(window.watermark) or is_duration(every))
         options.setdefault("must_be_sorted", _is_finite(paths, settings, window, every))
         options.setdefault("timezone", settings.timezone)
         engine = engine_for(window, query, settings.by, every=every, **options)
-        events: Events = Feed(paths, settings, **reading_options(settings, window, bool(every), hooks))
+        how = reading_options(settings, window, bool(every), hooks)
+        events: Events = feed_of(paths, transactions.frames, settings, **how)
     else:
         from mfistream.inputs.iterables import IterableEvents
 

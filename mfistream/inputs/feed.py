@@ -15,7 +15,7 @@ from mfistream.extras import require_extra
 from mfistream.inputs.events import Events, Mark
 from mfistream.inputs.files.sources import STDIN, Chunks, Source, can_be_read_again, display_name, is_regular
 from mfistream.inputs.formats.base import BadLines
-from mfistream.inputs.formats.catalogue import WHOLE_FILES, format_of, with_own_time
+from mfistream.inputs.formats.catalogue import WHOLE_FILES, format_of
 from mfistream.inputs.reading import Reading
 from mfistream.inputs.settings import InputSettings
 from mfistream.inputs.shaping.questions import DoubtError, Question
@@ -53,7 +53,7 @@ class Feed(Events):
         self.is_timeless = False  # whether a file may turn out to have no times
         self.bytes_read = 0
         self._chunks: Chunks = iter(())  # the rest of the source
-        self._waited = 0.0
+        self._waited, self._has_read = 0.0, False
 
     def __iter__(self) -> Iterator[Batch | Mark]:
         for path in self.paths:
@@ -81,7 +81,7 @@ class Feed(Events):
         yield from self.shaper.advice()
         if waiting := self.waiting():
             yield waiting
-        elif self.settings.where and self.bytes_read and not has_given:
+        elif self.settings.where and self._has_read and not has_given:
             yield "no record passed `where`; text must match in full and in letter case, unless `ignore_case`"
 
     def skipped(self) -> str | None:
@@ -116,7 +116,8 @@ class Feed(Events):
         if self.shaper.groups:
             self.shaper.groups.file_has_ended = True
 
-    def push(self, reading: Reading, chunk: bytes, last: bool = False) -> Iterator[Batch | Mark]:
+    def push(self, reading: Reading, chunk: Any, last: bool = False) -> Iterator[Batch | Mark]:
+        self._has_read |= bool(chunk)
         while True:
             self.at_checkpoint = False
             try:
@@ -144,13 +145,22 @@ class Feed(Events):
         if self.shaper.groups:
             yield from self.shaper.finished(self.shaper.groups.release(display_name(self.paths[-1])))
 
-    def _look_ahead(self, question: Question, reading: Reading, taken: list[bytes]) -> Iterator[Mark]:
-        from mfistream.inputs.scouting import at_hand, scout
+    def ahead(self, reading: Reading, taken: list[bytes]) -> Chunks:
+        """The chunks that follow, for a scout. Those that cannot be read twice are kept in `taken`."""
+        from mfistream.inputs.scouting import at_hand
 
-        source = self.source
-        is_file = bool(source and source.regular)
-        ahead = reading.chunks(source, reading.lines.offset) if source and is_file else at_hand(self._chunks, taken)
-        for _ in scout(question, self.shaper, reading, ahead, partial(self._files_after, reading.reader.source)):
+        is_file = self.source and self.source.regular
+        return (
+            reading.chunks(self.source, reading.lines.offset)
+            if self.source and is_file
+            else at_hand(self._chunks, taken)
+        )
+
+    def _look_ahead(self, question: Question, reading: Reading, taken: list[bytes]) -> Iterator[Mark]:
+        from mfistream.inputs.scouting import scout
+
+        ahead, later = self.ahead(reading, taken), partial(self._files_after, reading.reader.source)
+        for _ in scout(question, self.shaper, reading, ahead, later):
             if not taken:
                 self.at_checkpoint = True
                 yield Mark.CHECKPOINT
@@ -165,34 +175,12 @@ class Feed(Events):
 
 def _reading(path: str, name: str, shaper: Shaper, bad_lines: BadLines) -> Reading:
     kind = Reading
-    if name in WHOLE_FILES:
-        from mfistream.inputs.whole_files import ParquetReading, SheetReading
+    if name == "parquet":
+        from mfistream.inputs.parquet import ParquetReading
 
-        kind = ParquetReading if name == "parquet" else SheetReading
+        kind = ParquetReading
+    elif name == "xlsx":
+        from mfistream.inputs.sheets import SheetReading
+
+        kind = SheetReading
     return kind(display_name(path), name, shaper, bad_lines)
-
-
-class Files(Iterator[Batch]):
-    """What `read` returns. `reports` takes the paths and settings from it, to read them as the command would."""
-
-    def __init__(self, paths: list[str], settings: InputSettings) -> None:
-        self.paths, self.settings, self.is_begun = paths, settings, False
-        self._batches = self._read(Feed(paths, with_own_time(settings, paths, needs_time=False), merge=True))
-
-    def __next__(self) -> Batch:
-        self.is_begun = True
-        return next(self._batches)
-
-    def _read(self, feed: Feed) -> Iterator[Batch]:
-        yield from (event for event in feed if isinstance(event, Batch))
-        if skipped := feed.skipped():
-            warn(skipped, stacklevel=3)
-
-
-def read(*paths: str | os.PathLike[str], **settings: Any) -> Files:
-    """The transactions in files, in batches for `reports` or `Window.feed`.
-
-    `settings` are the command's input options, as `InputSettings` lists them. For `Window.feed`, rows that share an
-    id are one transaction wherever they lie. With `on_error="skip"`, a warning says how many lines were skipped.
-    """
-    return Files([os.fspath(path) for path in paths], InputSettings(**settings))

@@ -12,7 +12,7 @@ from mfistream.inputs.events import Events, Mark
 from mfistream.kernels.inputs.collect import MISSING, PENDING_ITEMS, Collector, name_of_value
 from mfistream.model.batch import Batch, Keys
 from mfistream.model.keys import name_of_key
-from mfistream.model.rows import as_rows
+from mfistream.model.rows import as_rows, is_frame
 
 
 class IterableEvents(Events):
@@ -44,6 +44,8 @@ class IterableEvents(Events):
         if first and (first[0] is None or isinstance(first[0], Batch)):
             yield from (Mark.IDLE if batch is None else batch for batch in chain(first, remaining))
             return
+        if first and is_frame(first[0]):
+            raise InputError("these are data frames: say where their items are, as by `item_column`")
         try:
             yield from self._in_batches(chain(first, remaining))
         except Exception:

@@ -13,7 +13,7 @@ from mfistream.inputs.reading import Reading
 from mfistream.inputs.shaping.questions import Question
 from mfistream.inputs.shaping.shaper import Shaper
 
-_SECONDS_ON_A_PIPE = 1.0
+SECONDS_ON_A_PIPE = 1.0
 _BYTES_FROM_A_PIPE = 8 << 20
 
 Later = Callable[[Shaper, BadLines], Iterator[tuple[Reading, Chunks]]]
@@ -45,7 +45,7 @@ def scout(question: Question, shaper: Shaper, reading: Reading, ahead: Chunks, l
 
 def at_hand(chunks: Chunks, taken: list[bytes]) -> Chunks:
     """As much of a pipe as comes soon and can be held. It cannot be read twice, so it is kept in `taken`."""
-    deadline = time.monotonic() + _SECONDS_ON_A_PIPE
+    deadline = time.monotonic() + SECONDS_ON_A_PIPE
     for chunk in chunks:
         if chunk:
             taken.append(chunk)

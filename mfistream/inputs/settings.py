@@ -28,6 +28,7 @@ _FOR_RECORDS = (
     "one_hot",
 )
 _FOR_CSV = ("separator", "header")
+_FOR_FILES = ("input", "encoding", "pattern", "sheet", *_FOR_CSV)
 
 OWN_TIME = "@time"  # as the `time_column`: whichever the format has
 
@@ -142,11 +143,27 @@ class InputSettings:
     def as_table(self) -> InputSettings:
         return replace(self, columns=("*",))
 
+    def for_frames(self) -> InputSettings:
+        """Without the settings that say how a file is laid out."""
+        return replace(self, **{name: getattr(InputSettings, name) for name in _FOR_FILES})
+
+    @property
+    def named_columns(self) -> list[str]:
+        """Those that an option puts to some use."""
+        tested = (re.split("[<>=!~]", text)[0].strip() for text in (*self.where, *self.when, *self.bin))
+        return [
+            *self.id_column,
+            *filter(None, [self.item_column]),
+            *self.columns,
+            *self.by,
+            *self.time_columns,
+            *tested,
+        ]
+
     @property
     def derived(self) -> list[str]:
         """The columns in use that come from the time."""
-        tested = (re.split("[<>=!~]", text)[0].strip() for text in (*self.where, *self.when, *self.bin))
-        return list(filter(is_derived, (*self.columns, *self.by, *tested)))
+        return list(filter(is_derived, self.named_columns))
 
     @property
     def between_items(self) -> str | None:

@@ -16,12 +16,30 @@ class NotRowsError(InputError, TypeError):
     """What was given is not an iterable of transactions."""
 
 
+def is_path(given: Any) -> bool:
+    return isinstance(given, str | PathLike)
+
+
+def is_frame(given: Any) -> bool:
+    """A Series of lists is none: it has a `dtype`, and is an iterable of transactions."""
+    kind = type(given)  # a frame's own attributes include its columns
+    has_arrow = hasattr(kind, "__arrow_c_stream__") or hasattr(kind, "__arrow_c_array__") or hasattr(kind, "iloc")
+    return has_arrow and not hasattr(kind, "dtype")
+
+
+def require_collected(given: Any) -> None:
+    if hasattr(type(given), "collect_schema") and not is_frame(given):
+        raise NotRowsError("a lazy frame has no rows yet; give its collect(), or its collect_batches()")
+    if hasattr(type(given), "scanner"):
+        raise NotRowsError("a dataset has no rows yet; give its scanner().to_reader()")
+
+
 def as_rows(given: Any) -> Iterable[Any]:
-    if hasattr(given, "columns") or hasattr(given, "column_names"):
+    require_collected(given)
+    if is_frame(given):
         raise NotRowsError(
-            "a data frame would give its columns, not its rows. Give df.values.tolist() for a basket a row, "
-            "df.groupby(id)[item].agg(list) for an item a row, "
-            "or (row.index[row > 0] for _, row in df.iterrows()) if one-hot"
+            "a data frame would give its columns, not its rows; use mfistream.mine(frame, ...) or "
+            "window.feed(batch) for each batch of mfistream.read(frame, ...), with the command's column options"
         )
     if isinstance(given, str | bytes | PathLike):
         raise NotRowsError("give an iterable of transactions; for a file, that is mfistream.read(path)")

@@ -27,10 +27,6 @@ class Figures(NamedTuple):
     texts: list[str]
 
 
-def leading_rows(report: AnyReport, query: Query, most: int) -> list[Row]:
-    return report.leading(most, keep_order=bool(query.sort or query.top or (query.rules and query.rules.rank)))
-
-
 def ranked_by(query: Query) -> str:
     """The name of the figures that the rows are in the order of, or else were chosen by."""
     if not query.rules or query.sort == "count":

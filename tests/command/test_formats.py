@@ -14,6 +14,7 @@ from itertools import pairwise
 from pathlib import Path
 
 import openpyxl
+import pandas
 import pyarrow
 import pyarrow.parquet
 import pytest
@@ -222,7 +223,7 @@ def test_parquet_reads_only_the_columns_in_use():
     content = Path("a.parquet").read_bytes()
     Path("a.parquet").write_bytes(content[:5] + b"\xff" * 20 + content[25:])
     assert final("a.parquet --item-column item --top 1") == {"a": 100}
-    assert "cannot be read as Parquet" in error_of("mine a.parquet --columns * --top 1")
+    assert "damaged or not Parquet" in error_of("mine a.parquet --columns * --top 1")
 
 
 def test_a_table_needs_options_and_the_advice_works():
@@ -297,6 +298,42 @@ def test_a_star_after_an_equals_sign_gets_a_notice_that_works():
     glob = re.search("--where '(.*)'", run(f"{words} Product=bre*").stderr)[1]
     done = run(f"{words} {glob}")
     assert ("Product=bread (" in done.stdout, done.stderr) == (True, "")
+
+
+def test_what_pandas_adds_to_a_table_is_no_item():
+    table = pandas.DataFrame({"tea": [1, 1, 0], "jam": [0, 1, 1]}, index=[9, 3, 10])
+    table.to_parquet("hidden.parquet")
+    assert final("hidden.parquet --one-hot --min-count 1") == {"tea": 2, "jam": 2, "jam tea": 1}
+    table.rename_axis("id").to_parquet("named.parquet")
+    table.rename_axis("id").reset_index().to_json("named.jsonl", orient="records", lines=True)
+    for name in ("named.parquet", "named.jsonl"):
+        assert "'id' looks like ids" in error_of(f"mine {name} --one-hot --top 3")
+        assert final(f"{name} --one-hot --min-count 2 --skip-columns id") == {"tea": 2, "jam": 2}
+
+
+@pytest.mark.parametrize("name", ["csv", "xlsx", "parquet"])
+def test_conditions_are_the_same_on_typed_cells(name):
+    table = pandas.DataFrame({"item": ["tea", "tea", "jam"], "ok": [True, True, False]})
+    {"csv": table.to_csv, "xlsx": table.to_excel, "parquet": table.to_parquet}[name](f"t.{name}", index=False)
+    for spelling in ("true", "True", "TRUE"):
+        assert final(f"t.{name} --columns item --where ok={spelling} --top 5") == {"item=tea": 2}
+    assert "no record passed" in run(f"mine t.{name} --columns item --where item=Tea --top 5").stderr
+
+
+def test_a_cell_that_is_merged_downwards_is_in_each_row():
+    index = pandas.MultiIndex.from_tuples([(7, 1), (7, 2), (8, 1), (9, 1), (9, 2)], names=["id", "line"])
+    pandas.DataFrame({"item": ["tea", "jam", "tea", "tea", "jam"]}, index).to_excel("m.xlsx", startrow=2, startcol=1)
+    assert final("m.xlsx --id-column id --item-column item --top 3") == {"tea": 3, "jam": 2, "jam tea": 2}
+
+
+def test_a_long_url_stops_only_a_run_that_names_its_column():
+    line = f'h - - [04/Mar/2024:09:00:00 +0000] "GET /?{"q" * 5000} HTTP/1.1" 414 5\n'
+    assert final("--input access --min-count 1 --max-size 1", line)["status=414"] == 1
+    assert "the column 'query'" in error_of("mine --input access --columns query --top 1", line)
+
+
+def test_a_bin_that_meets_no_number_says_so():
+    assert "--bin made no ranges" in run("mine --input logfmt --bin took=1,9 --top 1", "took=2ms\n").stderr
 
 
 def test_giant_invoices_are_named_and_leaving_them_out_works():

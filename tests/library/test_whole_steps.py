@@ -119,7 +119,6 @@ FRAME = pandas.DataFrame({"tea": [1, 1, 0], "milk": [1, 0, 1], "jam": [0, 0, 1]}
 @pytest.mark.parametrize(
     ("given", "remedy", "followed"),
     [
-        (FRAME, "(row.index[row > 0] for _, row in df.iterrows())", {"df": FRAME}),
         (
             FRAME.values,
             "[[name for name, cell in zip(names, row) if cell] for row in table]",

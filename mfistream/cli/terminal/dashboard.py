@@ -32,6 +32,7 @@ _SHORTEST_PAUSE = 0.25
 _SHARE_OF_TIME = 0.04
 _HISTORY = 24
 _RECENT = 3
+_GAP = 2  # between columns
 _OTHER_LINES = 2 * _RECENT + 6
 
 
@@ -116,14 +117,14 @@ class Dashboard(Display):
         sampler = analysis_for(replace(query, top=each, sort=None, algorithm="search"), threads=1)
         counts, rows, last = {}, [], None
         for last in (burst[0] for slides in busiest for burst in sampler.submit(slides, 1, wait=True)):
-            for row in [] if last.withheld else last.leading(each, keep_order=True):
+            for row in [] if last.withheld else last.leading(each):
                 shown = Row(described(last.key or {}), tuple(row[side] for side in last.columns.sides))
                 counts[shown] = row["count"] / max(1, last.window.size)
                 rows.append(row | {"support": counts[shown]})
         figures = figures_of(rows, last, sampler.query) if last and rows else []
         self._figures = [
             *figures[:2],
-            *(each for each in figures[2:] if each.name in ("ratio", ranked_by(sampler.query))),
+            *(each for each in figures[2:] if each.name in ("ratio", "confidence", ranked_by(sampler.query))),
         ]
         if self._counts:
             self._entered.extendleft(reversed([row for row in counts if row not in self._counts]))
@@ -140,6 +141,12 @@ class Dashboard(Display):
         watermark = self.engine.watermark
         return watermark.now if watermark.has_begun else self.feed.shaper.latest_time
 
+    def _room_for_trends(self) -> int:
+        """They give way to the names."""
+        figures = sum(max(map(len, [each.title, *each.texts])) + _GAP for each in self._figures)
+        names = max((row.text().cell_len for row in self._counts), default=0)
+        return max(len("Trend"), min(_HISTORY, self._console.width - figures - _GAP - names))
+
     def _picture(self) -> RenderableType:
         (then, before), (now, total) = self._rates[0], self._rates[-1]
         capacity = self.engine.window.size or getattr(self.engine.window, "length", None)
@@ -153,7 +160,7 @@ class Dashboard(Display):
             else ""
         )
         status = f"{time_of_input} · {window} · {brief((total - before) / (now - then))}/s · {brief(total)} read"
-        trend = min(_HISTORY, self._console.width // 5)
+        trend = self._room_for_trends()
         table = Table(box=None, pad_edge=False, header_style="bold", expand=True)
         query = self.engine.query
         explains = isinstance(query, ExplainQuery)

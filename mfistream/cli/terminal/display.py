@@ -109,7 +109,7 @@ class Display:
 
     def _advise_on_echoes(self, report: AnyReport, query: ExplainQuery) -> None:
         """A log's `level=error` explains its errors perfectly, and hides their cause."""
-        for row in report.leading(len(report), True) if query.when and not (query.against or self._has_echo) else ():
+        for row in report.leading(len(report)) if query.when and not (query.against or self._has_echo) else ():
             column, equals, _ = str(row["items"][0]).partition("=") if len(row["items"]) == 1 else ("", "", "")
             others = row["baseline_count"]
             if equals and row["count"] and (not others or (row["share"] >= 0.9 and row["count"] >= 4 * others)):

@@ -14,7 +14,7 @@ from mfistream.cli.terminal.drawing import Wrapped, bars
 from mfistream.errors import in_option_words
 from mfistream.mining.explaining.query import ExplainQuery
 from mfistream.mining.query import Query
-from mfistream.outputs.figures import Row, facts_of, figures_of, leading_rows, ranked_by
+from mfistream.outputs.figures import Row, facts_of, figures_of, ranked_by
 from mfistream.outputs.writer import Write, Writer
 
 _MOST_ROWS = 1000
@@ -44,7 +44,7 @@ class TableWriter(Writer):
         if not len(report):
             return [Text(in_option_words(report.why_empty()) if report.window.size else "The window is empty.")]
         if self._query.top or not self._on_terminal:  # all that there are: twice as many if they are changes
-            rows = leading_rows(report, self._query, _MOST_ROWS)
+            rows = report.leading(_MOST_ROWS)
         else:
             rows = self._fitting(report, max(3, self._console.height - _OTHER_LINES))
         hidden = len(report) - len(rows)
@@ -53,7 +53,7 @@ class TableWriter(Writer):
 
     def _fitting(self, report: AnyReport, lines: int) -> list[Row]:
         """A row that is broken takes several lines."""
-        rows = leading_rows(report, self._query, lines)
+        rows = report.leading(lines)
         while len(rows) > 3 and (excess := len(self._console.render_lines(self._table(rows, report))) - 1 - lines) > 0:
             rows = rows[: max(3, len(rows) - max(1, excess * len(rows) // (lines + excess)))]
         return rows

@@ -18,6 +18,7 @@ from mfistream.errors import InputError
 from mfistream.files import widen_pipe
 
 STDIN = "-"
+FRAME = "\0frame"  # stands for data frames, and is no file's name
 PATIENCE = 0.05  # seconds between looks at signals and the clock while input is idle
 
 CHUNK_BYTES = 1 << 18
@@ -28,19 +29,19 @@ Chunks = Iterator[bytes | None]  # None whenever there is nothing yet
 
 
 def display_name(path: str) -> str:
-    return "stdin" if path == STDIN else path
+    return {STDIN: "stdin", FRAME: "the frame"}.get(path, path)
 
 
 def is_regular(path: str) -> bool:
-    """Whether this is a file on disk, rather than a pipe, a FIFO or a terminal."""
+    """Whether this is a file on disk or a frame, rather than a pipe, a FIFO or a terminal."""
     with reading(path):
-        return stat.S_ISREG(os.stat(0 if path == STDIN else path).st_mode)
+        return path == FRAME or stat.S_ISREG(os.stat(0 if path == STDIN else path).st_mode)
 
 
 def can_be_read_again(path: str) -> bool:
     """Whether this names a file on disk, or may come to."""
     try:
-        return path != STDIN and stat.S_ISREG(os.stat(path).st_mode)
+        return path not in (STDIN, FRAME) and stat.S_ISREG(os.stat(path).st_mode)
     except OSError:
         return True
 
@@ -106,6 +107,19 @@ class Source:
     def as_file(self) -> BinaryIO:
         """For a library that seeks in a regular file. It has a place of its own, so that several can read at once."""
         return io.BufferedReader(_View(self._descriptor))
+
+    def whole_file(self, input_format: str) -> BinaryIO:
+        """For a format that is no stream of lines."""
+        if stat.S_ISDIR(self.status().st_mode):
+            raise InputError(
+                f"{self.path} is a folder; name the files in it. Columns that are only in the names of folders "
+                "are not read, so if you need those, give the library a frame of it"
+            )
+        if not self.regular or self.compression:
+            raise InputError(
+                f"{display_name(self.path)}: {input_format} is read from a plain file on disk; save or unpack it first"
+            )
+        return self.as_file()
 
     def _decompressed(self, extension: str) -> Chunks:
         if extension != ZIP:

@@ -1,26 +1,33 @@
-"""Batches of Arrow columns as records. Each distinct value is converted once, to what JSON would have for it."""
+"""Batches of Arrow columns as records. Wherever they can, a record's items stay a stretch of codes."""
 
 from __future__ import annotations
 
-from array import array
 from collections.abc import Callable, Iterable, Iterator
-from itertools import accumulate
+from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 import pyarrow
 
-from mfistream.errors import MisreadError
+from mfistream.errors import InputError, MisreadError
 from mfistream.inputs.files.lines import Block
+from mfistream.inputs.formats import arrow_cells
+from mfistream.inputs.formats.arrow_cells import Coded, coded, integers, is_flat, is_list
+from mfistream.inputs.formats.columns import is_true
 from mfistream.inputs.formats.objects import ObjectReader
-from mfistream.inputs.formats.typed import as_plain
+from mfistream.inputs.formats.paths import text_of
+from mfistream.inputs.settings import is_derived
 from mfistream.inputs.shaping.naming import shown
 from mfistream.inputs.shaping.records import Record
-from mfistream.kernels.inputs.columnar import CodedColumn, cells_of, lists_of, records_of, run_starts
-from mfistream.kernels.inputs.getters import LineNumber
+from mfistream.kernels.inputs.columnar import CodedColumn, cells_of, records_of, run_starts, transposed
+from mfistream.kernels.inputs.getters import Basket, LineNumber
 from mfistream.kernels.mining.ordering import pick
 from mfistream.model.batch import Batch
 
-_types = pyarrow.types
+_PANDAS_ROW_NUMBERS = "__index_level_"
+_TRUE_COLUMNS = "\0"  # in a record: the names of its one-hot columns that hold a true value
+
+_Columns = dict[str, Iterable[Any]]
 
 
 class ArrowReader(ObjectReader):
@@ -28,110 +35,118 @@ class ArrowReader(ObjectReader):
 
     is_flat = False
     schema: pyarrow.Schema
+    _item_column: str | None = None
 
     def columns_in_use(self, schema: pyarrow.Schema) -> list[str]:
+        schema = pyarrow.schema(field for field in schema if not field.name.startswith(_PANDAS_ROW_NUMBERS))
         self.schema, self.header = schema, schema.names
         with self.judging(1):
-            return list(filter(self.wants, schema.names))
+            names = list(filter(self.wants, schema.names))
+        if twice := next((name for name in names if schema.get_field_index(name) < 0), None):
+            raise self.misread(1, f"two columns are called {shown(twice)}; rename one")
+        self._item_column = self._item_column or self._name_of(self.settings.item_column)
+        return names
 
     def read(self, block: Block) -> Iterator[Batch]:
         raise self.misread(1, "this is not text")
 
     def read_rows(self, rows: pyarrow.RecordBatch, first_row: int) -> Iterator[Batch]:
-        names, starts = rows.schema.names, None
-        if self._can_join(rows):
-            starts, columns = _joined(rows, self.finder(self.settings.item_column or "").name)
-        else:
-            columns = list(map(_cells, rows.columns))
-        size = len(starts) - 1 if starts else rows.num_rows
+        given = dict(zip(rows.schema.names, rows.columns, strict=True))
+        starts, columns = (
+            self._in_runs(given, len(rows)) if self._can_join(given) else (None, self._in_rows(given, len(rows)))
+        )
+        size = len(starts) - 1 if starts else len(rows)
         remaining = iter(range(size))
         place = LineNumber(size - 1, remaining)
-        records = records_of(names, list(map(iter, columns)), remaining)
+        records = records_of(list(columns), list(map(iter, columns.values())), remaining)
         yield from self.take(records, lambda: first_row + (starts[place()] if starts else place()))
 
     def baskets(self) -> Callable[[Record], Iterable[Any]]:
         """A lone list is the basket. Other cells are items only if that is said, as a table would give nonsense."""
         settings, cells = self.settings, self.cells()
-        kinds = [field.type for field in self.schema if next(cells({field.name: ""}), None)]
-        if (len(kinds) == 1 and _is_list(kinds[0])) or (settings.skip_columns and not settings.every_column):
+        fields = [field for field in self.schema if next(cells({field.name: ""}), None)]
+        is_lone_list = len(fields) == 1 and is_list(fields[0].type)
+        if is_lone_list and is_flat(fields[0].type.value_type):
+            self._item_column = fields[0].name
+            return Basket(self.finder(fields[0].name), None)
+        if is_lone_list or (settings.skip_columns and not settings.every_column):
             return lambda record: [value for _, value in cells(record)]
         if settings.every_column:
             return super().baskets()
         raise MisreadError(
-            f"this is a table of {', '.join(map(shown, self.schema.names[:30]))}; give --item-column (with --id-column "
-            "if each row is one item), --columns or --one-hot, or --skip-columns 0 if every cell is an item"
+            f"this is a table of {', '.join(map(shown, self.schema.names[:30]))}; give `item_column` (with `id_column` "
+            "if each row is one item), `columns` or `one_hot`, or `skip_columns` 0 if every cell is an item"
         )
 
-    def _can_join(self, rows: pyarrow.RecordBatch) -> bool:
+    def true_columns(self) -> Callable[[Record], Iterable[Any]]:
+        one_by_one = super().true_columns()
+        return lambda record: record[_TRUE_COLUMNS] if _TRUE_COLUMNS in record else one_by_one(record)
+
+    def _name_of(self, column: str | None) -> str | None:
+        return self.finder(column).name if column and column != "*" and not is_derived(column) else None
+
+    @cached_property
+    def _as_text(self) -> set[str | None]:
+        """The columns whose cells are looked at, rather than just taken as a time or as items."""
+        settings, tested = self.settings, (each.column for each in self.shaper.filter.all_conditions)
+        joined_times = settings.time_columns if len(settings.time_columns) > 1 else ()
+        columns = (*settings.id_column, *settings.columns, *settings.by, *self.shaper.bins, *tested, *joined_times)
+        return set(map(self._name_of, columns))
+
+    @cached_property
+    def _time_column(self) -> str | None:
+        return self._name_of(next(iter(self.settings.time_columns), None))
+
+    def _holds_only_items(self, name: str) -> bool:
+        is_looked_at = name in self._as_text or name == self._time_column or self.sample is not None
+        return name == self._item_column and not (is_looked_at or self.settings.between_items)
+
+    def _coded(self, name: str, column: pyarrow.Array) -> Coded:
+        is_only_a_time = name == self._time_column and name not in (*self._as_text, self._item_column)
+        is_typed = is_only_a_time and pyarrow.types.is_timestamp(column.type)
+        return arrow_cells.coded_seconds(column) if is_typed else coded(column)
+
+    def _can_join(self, given: dict[str, pyarrow.Array]) -> bool:
         """Whether neighbouring rows that differ only in their item can be one record, which saves most of the time."""
-        settings = self.settings
-        if not settings.id_column or settings.item_separator or self.sample is not None:
-            return False
-        tested = [each.column for each in self.shaper.filter.all_conditions]
-        others = (*settings.id_column, *settings.columns, *settings.by, *settings.time_columns, *tested)
-        item = self.finder(settings.item_column or "")
-        is_also_another = any(name != "*" and not name.startswith("@") and self.finder(name) is item for name in others)
-        return not (is_also_another or any(_types.is_nested(column.type) for column in rows.columns))
+        are_flat = all(is_flat(column.type) for column in given.values())
+        return bool(self.settings.id_column) and are_flat and any(map(self._holds_only_items, given))
+
+    def _in_runs(self, given: dict[str, pyarrow.Array], size: int) -> tuple[memoryview, _Columns]:
+        """The row at which each record starts, and a cell for each."""
+        others = {name: self._coded(name, column) for name, column in given.items()}
+        items = CodedColumn(*others.pop(self._item_column or ""))
+        starts = run_starts([codes for _, codes in others.values()], size)
+        columns = {name: cells_of(values, pick(codes, starts[:-1])) for name, (values, codes) in others.items()}
+        return starts, {**columns, self._item_column or "": items.stretches(starts)}
+
+    def _in_rows(self, given: dict[str, pyarrow.Array], size: int) -> _Columns:
+        """A cell for each row."""
+        columns: _Columns = {}
+        if self.settings.one_hot and all(is_flat(column.type) for column in given.values()):
+            with suppress(InputError):  # a cell is neither true nor false, and its own record will say so
+                columns[_TRUE_COLUMNS] = self._one_hot(given, size)
+                if self.one_hot_sample is None:
+                    given = {name: given[name] for name in given.keys() & {*self._as_text, self._time_column}}
+        for name, column in given.items():
+            if is_flat(column.type):
+                columns[name] = cells_of(*self._coded(name, column))
+            elif is_list(column.type) and is_flat(column.type.value_type) and self._holds_only_items(name):
+                columns[name] = CodedColumn(*coded(column.flatten())).stretches(arrow_cells.offsets_of(column))
+            else:
+                columns[name] = arrow_cells.cells(column)
+        return columns
+
+    def _one_hot(self, given: dict[str, pyarrow.Array], size: int) -> Iterable[Any]:
+        names = [name for name, _ in self.cells()(dict.fromkeys(given, ""))]
+        codes, offsets = transposed([_true_rows(name, given[name]) for name in names], size)
+        return CodedColumn(names, codes).stretches(offsets)
 
 
-def _joined(rows: pyarrow.RecordBatch, item: str) -> tuple[memoryview, list[Iterable[Any]]]:
-    encoded = {name: _encoded(column) for name, column in zip(rows.schema.names, rows.columns, strict=True)}
-    starts = run_starts([codes for name, (_, codes) in encoded.items() if name != item], rows.num_rows)
-    return starts, [
-        CodedColumn(values, codes).stretches(starts) if name == item else cells_of(values, pick(codes, starts[:-1]))
-        for name, (values, codes) in encoded.items()
-    ]
+def _true_rows(name: str, column: pyarrow.Array) -> memoryview:
+    from pyarrow import compute
 
-
-def _cells(column: pyarrow.Array) -> list[Any]:
-    if isinstance(column, pyarrow.ExtensionArray) and _types.is_nested(column.type.storage_type):
-        return _cells(column.storage)
-    if _is_list(column.type):
-        lengths = column.value_lengths().fill_null(0).cast(pyarrow.int32())
-        offsets = memoryview(array("i", accumulate(_integers(lengths), initial=0)))
-        return lists_of(_cells(column.flatten()), offsets)
-    if _types.is_struct(column.type):
-        names = [field.name for field in column.type]
-        return list(records_of(names, [iter(_cells(each)) for each in column.flatten()], iter(range(len(column)))))
-    if _types.is_map(column.type):
-        pairs = _cells(column.cast(pyarrow.list_(pyarrow.struct([column.type.key_field, column.type.item_field]))))
-        return [{str(key): value for key, value in map(dict.values, each)} for each in pairs]
-    return cells_of(*_encoded(column))
-
-
-def _encoded(column: pyarrow.Array) -> tuple[list[Any], memoryview]:
-    """The distinct values, and for each row the place of its own."""
-    if isinstance(column, pyarrow.ExtensionArray):  # such as a UUID, whose bytes would say nothing
-        column = pyarrow.array(
-            [None if value is None else str(value) for value in column.to_pylist()], pyarrow.string()
-        )
-    if _types.is_null(column.type) or _types.is_float16(column.type):
-        column = column.cast(pyarrow.float32())
-    encoded = column if _types.is_dictionary(column.type) else column.dictionary_encode()
-    codes = encoded.indices.cast(pyarrow.int32())
-    codes = codes.fill_null(len(encoded.dictionary)) if codes.null_count else codes
-    return [*_values(encoded.dictionary), None], _integers(codes)
-
-
-def _values(distinct: pyarrow.Array) -> list[Any]:
-    kind = distinct.type
-    if _types.is_integer(kind) or _types.is_boolean(kind) or _types.is_string(kind) or _types.is_large_string(kind):
-        values: list[Any] = distinct.to_pylist()
-        return values
-    if _types.is_float32(kind):  # by way of text, 0.1 stays 0.1
-        distinct = distinct.cast(pyarrow.string()).cast(pyarrow.float64())
-    elif _types.is_timestamp(kind):  # Python has no nanoseconds
-        distinct = distinct.cast(pyarrow.timestamp("us", kind.tz), safe=False)
-    elif _types.is_time64(kind) or _types.is_duration(kind):
-        distinct = distinct.cast(pyarrow.time64("us") if _types.is_time64(kind) else pyarrow.duration("us"), safe=False)
-    return list(map(as_plain, distinct.to_pylist()))
-
-
-def _integers(column: pyarrow.Array) -> memoryview:
-    return memoryview(
-        bytearray(column.buffers()[1] or b"")[4 * column.offset : 4 * (column.offset + len(column))]
-    ).cast("i")
-
-
-def _is_list(kind: pyarrow.DataType) -> bool:
-    return bool(_types.is_list(kind) or _types.is_large_list(kind) or _types.is_fixed_size_list(kind))
+    if not pyarrow.types.is_boolean(column.type):
+        values, codes = coded(column)
+        places = pyarrow.Array.from_buffers(pyarrow.int32(), len(codes), [None, pyarrow.py_buffer(codes)])
+        column = pyarrow.array([is_true(name, text_of(value)) for value in values]).take(places)
+    return integers(compute.indices_nonzero(column).cast(pyarrow.int32()))

@@ -10,7 +10,7 @@ from os.path import isfile, splitext
 
 from mfistream.compression import name_within
 from mfistream.errors import InputError, SettingError
-from mfistream.inputs.files.sources import Source, display_name
+from mfistream.inputs.files.sources import FRAME, Source, display_name
 from mfistream.inputs.formats import foreign
 from mfistream.inputs.formats.base import BadLines, Reader
 from mfistream.inputs.settings import OWN_TIME, InputSettings
@@ -29,7 +29,7 @@ READERS = {
     "parquet": "arrow:ArrowReader",
     "xlsx": "csv:CsvReader",
 }
-_UNNAMED = {"pattern": "pattern:PatternReader", GUESSED: "guessing:GuessingReader"}
+_UNNAMED = {"pattern": "pattern:PatternReader", GUESSED: "guessing:GuessingReader", "frame": "arrow:ArrowReader"}
 _BY_EXTENSION = {
     **{f".{name}": name for name in ("csv", "jsonl", "ibm", "logfmt", "arff", "parquet", "xlsx")},
     ".tsv": "csv",
@@ -43,6 +43,8 @@ WHOLE_FILES = {"parquet", "xlsx"}  # these are no streams of lines, and each nee
 
 
 def format_of(path: str, settings: InputSettings) -> str:
+    if path == FRAME:
+        return "frame"
     if settings.input not in (None, *READERS):
         raise SettingError(f"`input` is one of {', '.join(READERS)}, not {settings.input!r}")
     if settings.pattern is not None:
@@ -66,8 +68,10 @@ def check_options(name: str, path: str, settings: InputSettings) -> None:
     if misplaced:
         usual = "csv" if misplaced[0] in settings.given(csv_only=True) else "csv or `input` jsonl"
         formats = "xlsx" if misplaced[0] == "sheet" else (name == "fimi" and _plainly(path)) or usual
+        otherwise = ", or `pattern` for any other log" * (formats == usual != "csv")
         raise SettingError(
-            f"{display_name(path)} is read as {name}, which has no use for that `{misplaced[0]}`: add `input` {formats}"
+            f"{display_name(path)} is read as {name}, which has no use for `{misplaced[0]}` like this: "
+            f"add `input` {formats}{otherwise}"
         )
 
 

@@ -10,7 +10,7 @@ from mfistream.errors import InputError, MisreadError
 from mfistream.inputs.files.lines import Block
 from mfistream.inputs.formats.base import BadLines, RecordReader
 from mfistream.inputs.formats.columns import Columns, is_true
-from mfistream.inputs.formats.layouts import doubt_lists
+from mfistream.inputs.formats.layouts import doubt_lists, doubt_quantities
 from mfistream.inputs.formats.lists import members_of, names_of_cell, split_cell
 from mfistream.inputs.formats.paths import follow, leaves, text_of
 from mfistream.inputs.settings import OWN_TIME, is_derived
@@ -50,6 +50,10 @@ class ObjectReader(RecordReader):
         self.sample: list[tuple[str, str]] | None = (
             [] if self.settings.item_column and not self.settings.item_separator else None
         )
+        # The first records, while it is open whether each of their columns is an item.
+        self.one_hot_sample: list[Record] | None = (
+            [] if self.settings.one_hot and not self.settings.skip_columns else None
+        )
 
     def take(self, records: Iterator[Record], line: Callable[[], int]) -> Iterator[Batch]:
         """`records` must go on after an error of its own."""
@@ -86,14 +90,14 @@ class ObjectReader(RecordReader):
     def check(self) -> None:
         if self._unseen and self._records:
             self._point_out_unseen(is_last=True)
-        if doubt := self._doubt_lists():
+        if doubt := self._doubt_lists() or self._doubt_one_hot():
             raise self.misread(1, doubt)
 
     def checkpoint(self) -> ObjectsState:
         return {"unseen": sorted(self._unseen) if self._finders else self._once_unseen or []}
 
     def restore(self, state: ObjectsState) -> None:
-        self._once_unseen, self.sample = state["unseen"], None
+        self._once_unseen, self.sample, self.one_hot_sample = state["unseen"], None, None
 
     def getter(self, column: str) -> Getter:
         return Field(self.finder(column), text_of)
@@ -133,7 +137,8 @@ class ObjectReader(RecordReader):
             left_out += [name for name in self._skipped if name not in columns]
             sources = [*(source for source in sources if source[1] in columns or is_derived(source[1])), (None, "")]
             self._uses_all = True
-        return Attributes(sources, Spellings(left_out, bins, lambda _: None, settings.every_column))
+        skips_long = settings.every_column or not settings.columns
+        return Attributes(sources, Spellings(left_out, bins, lambda _: None, skips_long))
 
     @cached_property
     def _skipped(self) -> list[str]:
@@ -145,7 +150,8 @@ class ObjectReader(RecordReader):
 
     @property
     def _is_watching(self) -> bool:
-        return bool(self._unseen or self.sample is not None or self._example is None)
+        is_sampling = self.sample is not None or self.one_hot_sample is not None
+        return bool(self._unseen or is_sampling or self._example is None)
 
     def _items(self) -> Callable[[Record], Iterable[Any]]:
         settings = self.settings
@@ -191,6 +197,8 @@ class ObjectReader(RecordReader):
             self._point_out_unseen(is_last=False)
         if self.sample is not None:
             self._take_sample(self.sample, record)
+        if self.one_hot_sample is not None:
+            self._take_one_hot_sample(self.one_hot_sample, record)
         return record
 
     def _point_out_unseen(self, is_last: bool) -> None:
@@ -216,6 +224,20 @@ class ObjectReader(RecordReader):
     def _doubt_lists(self) -> str | None:
         ids, values = [key for key, _ in self.sample or []], [value for _, value in self.sample or []]
         return doubt_lists(values, not self.settings.id_column or len(set(ids)) == len(ids) > 1)
+
+    def _take_one_hot_sample(self, sample: list[Record], record: Record) -> None:
+        sample.append(record)
+        if len(sample) == _SAMPLED_RECORDS:
+            doubt, self.one_hot_sample = self._doubt_one_hot(), None
+            if doubt:
+                raise MisreadError(doubt)
+
+    def _doubt_one_hot(self) -> str | None:
+        rows = list(map(dict, map(self.cells(), self.one_hot_sample))) if self.one_hot_sample else []
+        names = dict.fromkeys(name for row in rows for name, value in row.items() if type(value) is not bool)
+        return next(
+            filter(None, (doubt_quantities(name, [text_of(row.get(name)) for row in rows]) for name in names)), None
+        )
 
 
 def _name_of_value(value: Any) -> bytes | list[bytes]:

@@ -24,4 +24,6 @@ def as_plain(value: object) -> str | None:
         return as_plain(value.total_seconds())
     if isinstance(value, bytes):
         return value.decode(errors="backslashreplace")
-    return number_as_text(f"{value:f}") if isinstance(value, Decimal) else str(value).lower()
+    if isinstance(value, Decimal):
+        return number_as_text(f"{value:f}")
+    return str(value).lower() if isinstance(value, bool) else str(value)

@@ -6,7 +6,9 @@ import csv
 import io
 import re
 import zipfile
+from collections import defaultdict
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import islice
 from typing import Any, BinaryIO
 
@@ -32,20 +34,36 @@ def as_csv(file: BinaryIO, name: str, sheet: str | None, notify: Callable[[str],
         raise InputError(
             f"{name}: it cannot be read as xlsx ({error}); if it is not cut off, save it again with no password"
         ) from None
-    rows = found.iter_rows() if found else iter(())
+    rows = _rows_of(found) if found else iter(())
     while some := list(islice(rows, _ROWS_AT_ONCE)):
         text = io.StringIO()
         csv.writer(text, quoting=csv.QUOTE_ALL, lineterminator="\n").writerows(map(as_plain, row) for row in some)
         yield text.getvalue().encode()
 
 
+def _rows_of(sheet: CalamineSheet) -> Iterator[list[Any]]:
+    """A cell that is merged downwards, such as an order's number beside its items, is in each of its rows."""
+    first_column = sheet.start[1] if sheet.start else 0
+    merged: defaultdict[int, list[tuple[int, int]]] = defaultdict(list)
+    for (top, column), (bottom, _) in sheet.merged_cell_ranges or ():
+        merged[top].append((column - first_column, bottom))
+    carried: dict[int, tuple[int, Any]] = {}  # by column: the last row of a merged cell, and its value
+    for number, row in enumerate(sheet.iter_rows()):
+        for column, (bottom, value) in carried.items():
+            if number <= bottom:
+                row[column] = value
+        carried |= {column: (last, row[column]) for column, last in merged.get(number, ()) if 0 <= column < len(row)}
+        yield row
+
+
 def _chosen(
     book: CalamineWorkbook, name: str, wanted: str | None, notify: Callable[[str], None]
 ) -> CalamineSheet | None:
     sheets = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
+    load = partial(book.get_sheet_by_name, load_merged_cells=True)
     if wanted is None:
         visible = [each.name for each in sheets if each.visible == SheetVisibleEnum.Visible]
-        found = next((sheet for sheet in map(book.get_sheet_by_name, visible) if sheet.height), None)
+        found = next((sheet for sheet in map(load, visible) if sheet.height), None)
         if found and (later := visible[visible.index(found.name) + 1 :]):
             notify(f"{name}: only the sheet {shown(found.name)} is read; `sheet` names another, like {shown(later[0])}")
         return found
@@ -53,7 +71,7 @@ def _chosen(
     by_name = {str(number): each for number, each in enumerate(names, 1)} | {plain(each): each for each in names}
     if plain(wanted) not in by_name:
         raise InputError(f"{name}: there is no sheet {shown(wanted)}; the sheets are {', '.join(map(shown, names))}")
-    found = book.get_sheet_by_name(by_name[plain(wanted)])
+    found = load(by_name[plain(wanted)])
     return found if found.height else None
 
 

@@ -7,7 +7,7 @@ from functools import partial
 
 from mfistream.errors import InputError
 from mfistream.inputs.shaping.bins import Bins
-from mfistream.inputs.shaping.naming import name_of_cell, plain
+from mfistream.inputs.shaping.naming import name_of_cell, plain, shown
 from mfistream.kernels.inputs.attributes import Spelling
 from mfistream.kernels.inputs.blanks import trim
 from mfistream.model.items import MAX_ITEM_BYTES
@@ -46,10 +46,10 @@ class Spellings:
                 name_of_cell((bins and bins.item_of(label, value)) or f"{label}={value}")
                 for value in ([cell] if members is None else members)
             ]
-        except InputError:
+        except InputError as error:
             if self._skips_long:
                 return []
-            raise
+            raise InputError(f"in the column {shown(label)}, {error}") from None
 
 
 def _matched(label: str) -> str:

@@ -10,6 +10,7 @@ from decimal import Decimal
 from itertools import pairwise
 
 from mfistream.errors import SettingError
+from mfistream.inputs.shaping.naming import shown
 from mfistream.inputs.shaping.numbers import as_amount, as_number
 
 _MANY_VALUES = 150  # more than there are HTTP statuses, or ages
@@ -32,11 +33,19 @@ class Bins:
             raise SettingError(f"`bin` takes a column and the numbers to cut it at, like latency=100,500, not {text!r}")
         if any(low >= high for low, high in pairwise(self._cuts)):
             raise SettingError(f"the numbers of `bin` {text!r} must rise, and have no thousands separators")
+        self._has_had_a_number, self._other_value = False, ""
+
+    def advice(self) -> str | None:
+        if self._has_had_a_number or not self._other_value:
+            return None
+        return f"`bin` made no ranges, as {self.column} held no plain number but the like of {shown(self._other_value)}"
 
     def item_of(self, label: str, value: str) -> str | None:
         """None if the value is no number."""
         if (number := as_amount(value)) is None:
+            self._other_value = value
             return None
+        self._has_had_a_number = True
         above, cuts = bisect_right(self._cuts, number), self._texts
         if above in (0, len(cuts)):
             return f"{label}>={cuts[-1]}" if above else f"{label}<{cuts[0]}"

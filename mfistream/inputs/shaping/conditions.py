@@ -46,7 +46,7 @@ class Condition:
             )
         self.column, self._compare, literal = match[1], _OPERATORS[match[2]], match[3]
         self._is_ordering = match[2][0] in "<>"
-        self._fold = settings.ignore_case
+        self._fold = settings.ignore_case or literal.lower() in ("true", "false")  # each program has its own spelling
         quoted = len(literal) > 1 and literal[0] == literal[-1] and literal[0] in "'\""
         self._text = literal[1:-1] if quoted else literal
         self._number = None if quoted else as_number(literal)

@@ -23,6 +23,7 @@ from mfistream.model.snapshot import Reach
 
 if TYPE_CHECKING:
     from mfistream.inputs.shaping.bins import Bins
+    from mfistream.inputs.shaping.conditions import Condition
     from mfistream.inputs.shaping.filtering import Filter, FilterState
     from mfistream.inputs.shaping.groups import Groups, GroupsState
     from mfistream.inputs.shaping.times import TimeParser, TimesState
@@ -155,7 +156,8 @@ class Shaper:
 
     def advice(self) -> Iterator[str]:
         conditions = self.filter.all_conditions if self.settings.where or self.settings.when else []
-        yield from filter(None, [*(each.advice() for each in conditions), self.trimmer and self.trimmer.summary()])
+        advisers: list[Condition | Bins] = [*conditions, *(self.bins.values() if self.settings.bin else ())]
+        yield from filter(None, [*(each.advice() for each in advisers), self.trimmer and self.trimmer.summary()])
 
     def checkpoint(self) -> ShaperState:
         return {

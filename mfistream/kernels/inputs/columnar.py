@@ -64,3 +64,22 @@ def records_of(names: list[str], columns: list[Iterator[Any]], rows: Iterator[in
         for place in range(len(names)):
             record[names[place]] = next(columns[place])
         yield record
+
+
+def transposed(rows_of_columns: list[memoryview], size: Index) -> tuple[memoryview, memoryview]:
+    """Given the rows that each column is in: the columns that each of `size` rows has, and their offsets."""
+    result = zeros("i", sum(map(len, rows_of_columns))), zeros("i", size + 2)
+    columns: Int[::1] = result[0]
+    ends: Int[::1] = result[1]  # two places on, so that filling a row leaves its end one place on
+    rows: cython.const[Int][::1]
+    for rows in rows_of_columns:
+        for at in range(len(rows)):
+            ends[rows[at] + 2] += 1
+    for row in range(size):
+        ends[row + 2] += ends[row + 1]
+    for column in range(len(rows_of_columns)):
+        rows = rows_of_columns[column]
+        for at in range(len(rows)):
+            columns[ends[rows[at] + 1]] = column
+            ends[rows[at] + 1] += 1
+    return result[0], result[1][: size + 1]

@@ -8,7 +8,7 @@ from typing import Any, TypedDict
 from mfistream.analyses.bursts import rows_in
 from mfistream.analyses.reports import AnyReport
 from mfistream.mining.query import Query
-from mfistream.outputs.figures import Row, facts_of, figures_of, leading_rows
+from mfistream.outputs.figures import Row, facts_of, figures_of
 
 MOST_ROWS = 1000
 _MOST_POINTS = 120
@@ -92,7 +92,7 @@ class Summary:
         section["remark"] = "" if len(report) else report.why_empty() if report.window.size else "The window is empty."
 
     def _lines_of(self, report: AnyReport) -> list[Line]:
-        rows = leading_rows(report, self._query, self._most_rows) if len(report) else []
+        rows = report.leading(self._most_rows) if len(report) else []
         columns = figures_of(rows, report, self._query)
         self._section["titles"] = {column.name: column.title for column in columns}
         return [
@@ -107,7 +107,7 @@ class Summary:
 
     def _add_point(self, report: AnyReport) -> None:
         section = self._section
-        rows = leading_rows(report, self._query, min(_ROWS_A_POINT, self._most_rows)) if len(report) else []
+        rows = report.leading(min(_ROWS_A_POINT, self._most_rows)) if len(report) else []
         supports = {name_of(_sides_of(row, report)): row["count"] / (report.window.size or 1) for row in rows}
         section["stride"] *= 1 + (len(section["points"]) >= _MOST_POINTS)
         kept = [
