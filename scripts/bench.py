@@ -3,7 +3,7 @@
 import gc
 import sys
 
-from scripts.benchmarks import calls, explaining, formats, forms, frames, keys, sliding, streams
+from scripts.benchmarks import calls, explaining, formats, forms, frames, keys, sliding, spark, streams
 from scripts.benchmarks.datasets import AbsentError
 from scripts.benchmarks.measure import HEADER
 
@@ -19,6 +19,7 @@ SECTIONS = {
     "Keys": [keys.keys],
     "The library": [calls.one_window, calls.other_libraries, calls.rules, calls.top, calls.adding, calls.scheduled],
     "Frames": [frames.long_frames, frames.to_arrow, frames.other_frames],
+    "Spark": [spark.daily_windows, spark.spark_cores],
 }
 
 

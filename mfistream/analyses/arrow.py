@@ -9,8 +9,11 @@ from pyarrow.compute import take
 
 from mfistream.analyses.headers import HEADER_NUMBERS, header_fields, key_titles
 from mfistream.analyses.reports import AnyReport, Columns
-from mfistream.kernels.analyses.tables import measures_of, members_of
+from mfistream.kernels.analyses.tables import Tabulator
+from mfistream.kernels.mining.sorting import spelled_out_size
 from mfistream.model.items import Item, decode_item
+
+_TEXT = pyarrow.string()
 
 
 def as_arrow(report: AnyReport) -> pyarrow.Table:
@@ -21,16 +24,17 @@ def as_arrow(report: AnyReport) -> pyarrow.Table:
     if report.plain_rows is not None:
         return _of_plain_rows(report, columns)
     records = report.records.as_records()
-    page, starts = records.flat()
+    sizes = (spelled_out_size(page, records.trailing)[2] for page in records.pages)
+    table = Tabulator(records.size, sum(sizes), len(columns.sides), len(columns.measures), report.window.size)
+    for page in records.expanded():
+        table.add(page)
     names = _items(list(map(decode_item, records.names)))
-    sides = (members_of(page, starts, side) for side in range(len(columns.sides)))
     lists = [
-        pyarrow.ListArray.from_arrays(_array(offsets), take(names, _array(labels), boundscheck=False))
-        for labels, offsets in sides
+        pyarrow.ListArray.from_arrays(as_array(offsets), take(names, as_array(labels), boundscheck=False))
+        for labels, offsets in table.sides()
     ]
-    has_left, *measures = map(_array, measures_of(page, starts, report.window.size, len(columns.measures)))
-    signs = [pyarrow.array(columns.groups).take(has_left)] * columns.is_signed
-    return pyarrow.table([*signs, *lists, *measures], columns.names)
+    signs = [pyarrow.array(columns.groups).take(as_array(table.has_left))] if columns.is_signed else []
+    return pyarrow.table([*signs, *lists, *map(as_array, (table.counts, *table.other_measures()))], columns.names)
 
 
 def with_header(report: AnyReport) -> pyarrow.Table:
@@ -42,6 +46,12 @@ def with_header(report: AnyReport) -> pyarrow.Table:
     header |= {name: getattr(window, name) for name in ("start", "end") if name in header}
     repeated = [pyarrow.repeat(value, rows.num_rows) for value in header.values()]
     return pyarrow.table([*repeated, *rows.columns], [*header, *rows.column_names])
+
+
+def schema_of(columns: Columns, item: pyarrow.DataType = _TEXT) -> pyarrow.Schema:
+    kinds = dict.fromkeys(columns.names, _TEXT) | dict.fromkeys(columns.sides, pyarrow.list_(item))
+    kinds |= {name: pyarrow.int64() if name.endswith("count") else pyarrow.float64() for name in columns.measures}
+    return pyarrow.schema(kinds)
 
 
 def _items(items: Sequence[Item]) -> pyarrow.Array:
@@ -57,14 +67,9 @@ def _of_plain_rows(report: AnyReport, columns: Columns) -> pyarrow.Table:
         row["items"] = _items(row["items"]).cast(kind).to_pylist()
         if columns.is_signed:
             row[columns.row] = columns.groups[row[columns.row] == "-"]
-    kinds = {columns.row: pyarrow.string(), "items": pyarrow.list_(kind)}
-    schema = [
-        (name, kinds.get(name, pyarrow.int64() if name.endswith("count") else pyarrow.float64()))
-        for name in columns.names
-    ]
-    return pyarrow.Table.from_pylist(rows, pyarrow.schema(schema))
+    return pyarrow.Table.from_pylist(rows, schema_of(columns, kind))
 
 
-def _array(values: memoryview) -> pyarrow.Array:
+def as_array(values: memoryview) -> pyarrow.Array:
     kind = {"i": pyarrow.int32(), "q": pyarrow.int64(), "d": pyarrow.float64()}[values.format]
     return pyarrow.Array.from_buffers(kind, len(values), [None, pyarrow.py_buffer(values)])

@@ -1,6 +1,7 @@
 """Which analysis a query asks for. Each is imported only when it is wanted."""
 
 from mfistream.analyses.analysis import Analysis
+from mfistream.analyses.reports import Columns
 from mfistream.errors import SettingError
 from mfistream.mining.explaining.query import ExplainQuery
 from mfistream.mining.query import Query
@@ -28,3 +29,16 @@ def analysis_for(query: Query, threads: int, *, changes: bool = False, overlap: 
     from mfistream.analyses.itemsets import Itemsets
 
     return Itemsets(query, threads, overlap)
+
+
+def columns_for(query: Query, changes: bool) -> Columns:
+    """Those that its reports will declare."""
+    from mfistream.analyses import explanation_reports, itemset_reports, rule_reports
+
+    if isinstance(query, ExplainQuery):
+        columns = explanation_reports.ExplanationReport.columns
+    else:
+        columns = (
+            rule_reports.columns_of_rules(query.rules.significant) if query.rules else itemset_reports.Report.columns
+        )
+    return columns.signed() if changes else columns

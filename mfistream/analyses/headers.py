@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection, Iterable
+
 from mfistream.analyses.reports import AnyReport
 from mfistream.model.snapshot import Extent
 
@@ -15,8 +17,11 @@ def header_fields(report: AnyReport) -> dict[str, str | float | None]:
 
 def key_titles(report: AnyReport) -> list[str]:
     """The names of a table's columns for the key, which must differ from its others."""
-    others = (*HEADER_NUMBERS, *header_fields(report), *report.columns.names)
-    return [f"key.{name}" if name.lower() in others else name for name in report.key or ()]
+    return titles_beside(report.key or (), (*HEADER_NUMBERS, *header_fields(report), *report.columns.names))
+
+
+def titles_beside(by: Iterable[str], others: Collection[str]) -> list[str]:
+    return [f"key.{name}" if name.lower() in others else name for name in by]
 
 
 def further_fields(window: Extent) -> dict[str, str | float | None]:

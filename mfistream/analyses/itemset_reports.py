@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import heapq
 import math
+from array import array
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, islice
@@ -102,8 +103,15 @@ class Report(AnyReport):
         """Columns `support`, `itemsets` (frozensets) and `count`, which mlxtend's `association_rules` takes."""
         import pandas
 
-        rows = [(count / self.window.size, frozenset(items), count) for items, count in self]
-        return pandas.DataFrame(rows, columns=["support", "itemsets", "count"])
+        itemsets, counts = [], array("q")
+        for items, count in self:
+            itemsets.append(frozenset(items))
+            counts.append(count)
+        frame = pandas.DataFrame(
+            {"itemsets": pandas.Series(itemsets, dtype=object), "count": pandas.Series(counts, dtype="int64")}
+        )
+        frame.insert(0, "support", frame["count"] / self.window.size)
+        return frame
 
 
 @dataclass(slots=True, repr=False, eq=False)

@@ -45,14 +45,18 @@ class SignificantRule(NamedTuple):
     p: float
 
 
+def columns_of_rules(significant: bool) -> Columns:
+    fields = (SignificantRule if significant else Rule)._fields
+    return Columns("rule", fields[:2], fields[2:], ("rules",))
+
+
 @dataclass(slots=True, repr=False, eq=False)
 class _AnyRules(AnyReport):
     significant: bool = False
 
     @property
     def columns(self) -> Columns:
-        fields = (SignificantRule if self.significant else Rule)._fields
-        return Columns("rule", fields[:2], fields[2:], ("rules",))
+        return columns_of_rules(self.significant)
 
     def _rules(self) -> Iterator[Any]:
         rules, size = self._readable().as_records(), self.window.size

@@ -16,8 +16,8 @@ from mfistream.checkpoint import file
 from mfistream.cli.messages import say
 from mfistream.cli.status import Status
 from mfistream.cli.terminal.choosing import chosen_writer
-from mfistream.engine.checkpointer import baselines_in
 from mfistream.engine.job import query_of
+from mfistream.engine.saving import baselines_in
 from mfistream.errors import SettingError, in_option_words
 from mfistream.inputs.shaping.naming import as_read
 from mfistream.mining.workers import usable_cores

@@ -8,25 +8,18 @@ import time
 from typing import Any, TypedDict
 
 from mfistream.checkpoint import file
-from mfistream.checkpoint.sections import Section, packed, unpacked
+from mfistream.engine import saving
 from mfistream.engine.engine import Engine, EngineState
 from mfistream.engine.hooks import Hooks
 from mfistream.errors import StateError
 from mfistream.inputs.feed import Feed
 from mfistream.inputs.settings import InputSettings
 from mfistream.inputs.tracking import FeedState, TrackingFeed
-from mfistream.kernels.windows.offsets import empty_rows
-from mfistream.kernels.windows.packing import join_records, split_records
-from mfistream.mining.records import Records
-from mfistream.model.batch import Names, Transactions
-from mfistream.windows.window import WindowState
 
 _SECONDS_BETWEEN_SAVES = 10.0
 _LARGEST_SHARE_OF_TIME = 0.05
-_BASELINE = "baseline/"
 # Messages advise these in the middle of a file, so a state that was saved without one must take it.
 _SETTLE_DOUBTS = ("encoding", "separator", "time_format", "fill_down")
-_WINDOW_OPTIONS = {"size": "window", "length": "window", "min_size": "min_window", "max_size": "max_window"}
 
 
 class RunState(TypedDict):
@@ -75,60 +68,22 @@ class Checkpointer:
         changed = {lane: itemsets for lane, itemsets in baselines.items() if itemsets is not saved.get(lane)}
         if changed or not self._file.holds(tree):
             if only_changes := self._file.can_be_added_to and not window.has_outgrown_its_file:
-                dropped = [_BASELINE + lane.decode() for lane in saved if lane not in baselines]
-                self._file.add(tree, window.sections(unsaved_only=True) | _sections(changed), dropped)
+                dropped = [saving.BASELINE + lane.decode() for lane in saved if lane not in baselines]
+                self._file.add(tree, window.sections(unsaved_only=True) | saving.sections_of(changed), dropped)
             else:
-                self._file.write(tree, window.sections() | _sections(baselines))
+                self._file.write(tree, window.sections() | saving.sections_of(baselines))
             window.mark_saved(only_changes)
             self._saved_baselines = dict(baselines)
         self._next_save = started + max(_SECONDS_BETWEEN_SAVES, (time.monotonic() - started) / _LARGEST_SHARE_OF_TIME)
 
     def _restore(self, contents: file.Contents, hooks: Hooks) -> None:
         run: RunState | None = contents.tree["run"]
-        saved, wanted = contents.tree["window"], self._engine.window.checkpoint()
-        if saved["kind"] != wanted["kind"]:
-            raise StateError(self._refusal(f"holds {_kind(saved)}, not {_kind(wanted)}"))
-        self._compare(_settings_of(saved), _settings_of(wanted))
+        saving.restore_window(self._engine, contents)
         if run:
-            self._compare(_unconfirmed(run, self._feed), self._feed.settings.meaning())
-        self._engine.window.restore(contents)
-        self._engine.analysis.restore(baselines_in(contents))
-        if run:
+            saving.require_same(_unconfirmed(run, self._feed), self._feed.settings.meaning(), self._path)
             self._engine.restore(run["engine"])
             self._feed.restore(run["feed"])
             hooks.restore(run["output"])
-
-    def _compare(self, saved: dict[str, Any], wanted: dict[str, Any]) -> None:
-        for name, value in saved.items():
-            if value != wanted[name]:
-                option = _WINDOW_OPTIONS.get(name, name)
-                raise StateError(
-                    self._refusal(f"was saved with `{option}` {_shown(value)}, not {_shown(wanted[name])}")
-                )
-
-    def _refusal(self, difference: str) -> str:
-        return f"{self._path} {difference}, and is left as it is; use the same settings, or another state file"
-
-
-def baselines_in(contents: file.Contents) -> dict[bytes, Records]:
-    baselines = {}
-    for name, section in contents.sections.items():
-        if name.startswith(_BASELINE):
-            names, ids, offsets = itemsets = unpacked(section)
-            if empty_rows(offsets):
-                raise ValueError("an itemset is empty")
-            baselines[name.removeprefix(_BASELINE).encode()] = Records(
-                names.each(), [join_records(ids, offsets)], itemsets.size
-            )
-    return baselines
-
-
-def _sections(baselines: dict[bytes, Records]) -> dict[str, Section]:
-    return {_BASELINE + lane.decode(): packed(_as_transactions(itemsets)) for lane, itemsets in baselines.items()}
-
-
-def _as_transactions(itemsets: Records) -> Transactions:
-    return Transactions(Names.of(itemsets.names), *split_records(*itemsets.flat()))
 
 
 def _unconfirmed(run: RunState, feed: Feed) -> dict[str, Any]:
@@ -141,19 +96,6 @@ def _unconfirmed(run: RunState, feed: Feed) -> dict[str, Any]:
     if set(feed.formats.values()) <= (formats if saved["input"] == "fimi" else {saved["input"]}):
         del saved["input"]
     return {name: value for name, value in saved.items() if name not in _SETTLE_DOUBTS or value != defaults[name]}
-
-
-def _settings_of(window: WindowState) -> dict[str, Any]:
-    return window["settings"] | {"by": window.get("by", []), "against": "previous" if "previous" in window else None}
-
-
-def _kind(window: WindowState) -> str:
-    settings = window["settings"]
-    return f"a window of {settings.get('length') or settings['size'] or 'everything'} ({window['kind']})"
-
-
-def _shown(value: object) -> str:
-    return "unset" if value in (None, []) else ",".join(value) if isinstance(value, list) else str(value)
 
 
 def _lock(path: str) -> int:

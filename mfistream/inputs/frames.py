@@ -53,13 +53,13 @@ class FrameFeed(Feed):
         """None says that the next frame may be long in coming."""
         for frame in self._frames:
             try:
-                yield from in_chunks(_batches_of(frame, self.settings, self._wanted), _ROWS_AT_ONCE)
+                yield from in_chunks(_batches_of(frame, self.settings, self.columns_in_use), _ROWS_AT_ONCE)
             except pyarrow.ArrowException as error:
                 raise self._reading.unreadable(error) from None
             if not isinstance(self._frames, Sized):
                 yield None
 
-    def _wanted(self, schema: pyarrow.Schema) -> list[str]:
+    def columns_in_use(self, schema: pyarrow.Schema) -> list[str]:
         """The first frame decides."""
         if self._columns is None:
             self._columns = self._reading.reader.columns_in_use(schema)

@@ -13,6 +13,7 @@ from mfistream.errors import SettingError
 from mfistream.kernels.windows.keys import Extractor, KeyIndex
 from mfistream.kernels.windows.selecting import measure, spell_out
 from mfistream.model.batch import LONG_AGO, Batch, Keys, Names, Transactions
+from mfistream.model.duration import as_datetime
 from mfistream.model.keys import Key, key_named, key_order, name_of_key
 from mfistream.model.snapshot import Extent, Reach, Slides, Snapshot
 from mfistream.model.watermark import NEVER
@@ -275,6 +276,10 @@ class KeyedTimeWindow(Keyed, TimeWindow):
         older = memoryview(older.tobytes()).cast("i")  # the next look-up overwrites it
         previous = previous._replace(first=first, last=last, size=len(older), late=extent.late, key=extent.key)
         return self._extracted(older, self._rows_of(key, NEVER, extent)[0], previous, extent)
+
+    def _seconds_in(self, start: int, end: int, extent: Extent) -> Iterable[int]:
+        rows = self._rows_of(self._key_of(extent), NEVER, extent._replace(start=as_datetime(start, self.zone)))[0]
+        return map(self._index.times.__getitem__, rows)
 
     def is_quiet(self, name: bytes, low: int | None = None) -> bool:
         return super().is_quiet(name, self.length.before(low) if low is not None and self.keeps_previous else low)

@@ -100,6 +100,11 @@ class TimeWindow(Window):
         }
         return state | {"previous": self._began} if self.keeps_previous else state
 
+    def stage(self, batch: Batch) -> None:
+        super().stage(batch)
+        if self.keeps_previous and not batch.is_empty:
+            self._began = min(self._began, batch.first_time)
+
     def first_from(self, moment: int) -> int:
         """The earliest time from `moment` on that has a transaction, or `NEVER`."""
         return self._timeline.first_from(moment)
@@ -177,10 +182,13 @@ class TimeWindow(Window):
         middle, end = int(extent.start.timestamp()), int(extent.end.timestamp())
         start = self.length.before(middle)
         if (missing := self._began - start) >= self.unit.seconds:
-            seconds = sorted(second for second in self._timeline.runs(start)[::3] if second < end)
-            if self._began >= middle or all(later - earlier <= missing for earlier, later in pairwise(seconds)):
+            silences = (later - earlier for earlier, later in pairwise(sorted(self._seconds_in(start, end, extent))))
+            if self._began >= middle or all(silence <= missing for silence in silences):
                 return None
         return start, middle, end
+
+    def _seconds_in(self, start: int, end: int, extent: Extent) -> Iterable[int]:
+        return (second for second in self._timeline.runs(start)[::3] if second < end)
 
     def _in_order_of_time(self, low: int, end: int, extent: Extent) -> Snapshot:
         stored = self._store.transactions()
@@ -224,7 +232,7 @@ class TimeWindow(Window):
         times = self._staged.times_or(0)[start : self._admitted]
         self._timeline.note(times, self._total + 1)
         if self.keeps_previous:
-            self._began = min(self._began, self._staged.first_time, min(times))
+            self._began = min(self._began, min(times))
         self.watermark.reach(max(self._timeline.newest, self._staged.watermark_at(self._admitted - 1)))
         self._timeline.expire(self._horizon())
         super()._admit(count)

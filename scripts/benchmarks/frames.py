@@ -22,11 +22,12 @@ def one_row_an_item(name: str) -> Any:
     return pandas.DataFrame(rows, columns=list(_GROUPED.values()))
 
 
-def _rusket(frame: Any, least: int, size: int) -> Iterator[Callable[[], Any]]:
+def _rusket(frame: Any, least: int) -> Iterator[Callable[[], Any]]:
     import rusket
 
     def by(miner: Any) -> Any:
-        return miner(rusket.from_transactions(frame, "order", "product", least), min_support=(least - 0.5) / size)
+        table = rusket.from_transactions(frame, "order", "product", least)
+        return miner(table, min_support=(least - 0.5) / len(table))
 
     return (partial(by, miner) for miner in (rusket.fpgrowth, rusket.eclat))
 
@@ -49,7 +50,7 @@ def long_frames() -> Iterator[Row]:
         size, work = frame["order"].nunique(), f"{name} as one row an item, count {least}"
         mined = partial(mfistream.mine, min_count=least, **_GROUPED)
         ours, found = fastest(lambda: mined(frame).to_pandas())  # noqa: B023
-        theirs, expected = min((fastest(call, 3) for call in _rusket(frame, least, size)), key=lambda run: run[0])
+        theirs, expected = min((fastest(call, 3) for call in _rusket(frame, least)), key=lambda run: run[0])
         agree(len(found), len(expected), work)
         yield Row(f"{work}, pandas to pandas", ours, "rusket", theirs, 5)
         slower, expected = fastest(partial(_mlxtend, frame, least, size), 1)
@@ -57,7 +58,7 @@ def long_frames() -> Iterator[Row]:
         yield Row(f"{work}, pandas to pandas", ours, "mlxtend", slower, 5)
         frame = polars.from_pandas(frame)
         ours = fastest(lambda: mined(frame).to_polars())[0]  # noqa: B023
-        theirs = min(fastest(call, 3)[0] for call in _rusket(frame, least, size))
+        theirs = min(fastest(call, 3)[0] for call in _rusket(frame, least))
         yield Row(f"{work}, Polars to Polars", ours, "rusket", theirs, 5)
 
 

@@ -58,8 +58,9 @@ class ArrowReader(ObjectReader):
         size = len(starts) - 1 if starts else len(rows)
         remaining = iter(range(size))
         place = LineNumber(size - 1, remaining)
+        line = (lambda: first_row + starts[place()]) if starts else LineNumber(first_row + size - 1, remaining)
         records = records_of(list(columns), list(map(iter, columns.values())), remaining)
-        yield from self.take(records, lambda: first_row + (starts[place()] if starts else place()))
+        yield from self.take(records, line)
 
     def baskets(self) -> Callable[[Record], Iterable[Any]]:
         """A lone list is the basket. Other cells are items only if that is said, as a table would give nonsense."""

@@ -10,7 +10,6 @@ from decimal import Decimal
 from itertools import pairwise
 
 from mfistream.errors import SettingError
-from mfistream.inputs.shaping.naming import shown
 from mfistream.inputs.shaping.numbers import as_amount, as_number
 
 _MANY_VALUES = 150  # more than there are HTTP statuses, or ages
@@ -38,7 +37,7 @@ class Bins:
     def advice(self) -> str | None:
         if self._has_had_a_number or not self._other_value:
             return None
-        return f"`bin` made no ranges, as {self.column} held no plain number but the like of {shown(self._other_value)}"
+        return f"`bin` made no ranges, as {self.column} held no plain number but the like of {self._other_value[:60]!r}"
 
     def item_of(self, label: str, value: str) -> str | None:
         """None if the value is no number."""

@@ -12,6 +12,8 @@ from typing import TYPE_CHECKING
 from mfistream.errors import InputError
 from mfistream.inputs.settings import InputSettings
 from mfistream.kernels.inputs.blanks import trim
+from mfistream.kernels.windows.offsets import progression
+from mfistream.kernels.windows.selecting import spell_out
 from mfistream.kernels.windows.vocabulary import Vocabulary
 from mfistream.model.batch import Batch, Names
 from mfistream.model.items import MATCH, MAX_ITEM_BYTES
@@ -21,7 +23,7 @@ if TYPE_CHECKING:
 
 ITEM_TOO_LONG = f"an item is longer than {MAX_ITEM_BYTES >> 10} KiB"
 
-_MISSING_VALUES = {"none", "null", "na", "nan"}
+_MISSING_VALUES = ("none", "null", "na", "nan")
 _MOST_WATCHED = 20_000
 
 
@@ -88,26 +90,27 @@ class Naming:
             names = Names.of(list(map(self._renamed, names.each())))
         if (known := self._watched.size) < _MOST_WATCHED:
             self._watched.intern_spans(names.text, names.starts[: _MOST_WATCHED + 1], 1)
-            for name in self._watched.names().each(known):
-                self._watch(name.decode())
+            watched = self._watched.names()
+            self._watch(list(map(bytes.decode, spell_out(watched, progression(known, 1, watched.size - known, 0)))))
         return names
 
     def _rename(self, name: bytes) -> bytes:
         text = fold(name.decode()) if self._ignore_case else name.decode()
         return b"" if self._excluded and self._excluded.match(text) and name != MATCH else text.encode()
 
-    def _watch(self, name: str) -> None:
-        if self._numbers:
-            self._numbers.watch(name)
-        folded = fold(name)
-        _, equals, value = folded.rpartition("=")
-        if value in _MISSING_VALUES:
-            glob = f"'*={name[-len(value) :]}'" if equals else name
-            self._notice(
-                "missing", f"{shown(name)} counts as an item; if it marks a missing value, add --exclude {glob}"
-            )
-        if (other := self._spellings.setdefault(folded, name)) != name:
-            self._notice("case", f"{shown(other)} and {shown(name)} are different items; --ignore-case makes them one")
+    def _watch(self, names: list[str]) -> None:
+        for name, folded in zip(names, map(fold, names), strict=True):
+            if self._numbers:
+                self._numbers.watch(name)
+            if folded.endswith(_MISSING_VALUES) and (value := folded.rpartition("=")[2]) in _MISSING_VALUES:
+                glob = name if value == folded else f"'*={name[-len(value) :]}'"
+                self._notice(
+                    "missing", f"{shown(name)} counts as an item; if it marks a missing value, add --exclude {glob}"
+                )
+            if (other := self._spellings.setdefault(folded, name)) != name:
+                self._notice(
+                    "case", f"{shown(other)} and {shown(name)} are different items; --ignore-case makes them one"
+                )
 
     def _notice(self, kind: str, message: str) -> None:
         if kind not in self._noticed:

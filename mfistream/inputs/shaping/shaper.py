@@ -17,6 +17,7 @@ from mfistream.inputs.shaping.records import Getter, Record, Shape
 from mfistream.inputs.shaping.timing import Timing, labelled
 from mfistream.kernels.inputs.blanks import trim
 from mfistream.kernels.inputs.collect import Collector
+from mfistream.kernels.inputs.getters import Parsed
 from mfistream.kernels.inputs.grouping import WITHIN
 from mfistream.model.batch import Batch
 from mfistream.model.snapshot import Reach
@@ -182,7 +183,7 @@ class Shaper:
         parse, rows = self.times.parse, self.filter
         if self.settings.id_column and self.settings.where:  # the row that has the time may have been dropped
             return lambda record: parse(trim(time_of(record)) or rows.first_time)
-        return lambda record: parse(time_of(record))
+        return Parsed(time_of, parse)
 
     def _passing_over(self, moment_of: Callable[[Record], int]) -> Callable[[Record], None]:
         move_on = (self.groups or self._timing or Timing()).pass_over

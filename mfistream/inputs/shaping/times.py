@@ -73,6 +73,7 @@ class TimeParser:
         self._patterns: list[str] = []  # those that have worked
         self._second = SameSecond()
         self._last_moment: int | None = None
+        self.earliest, self.latest = NEVER, -NEVER  # of those that `parse` has given
 
     def parse(self, text: str) -> int:
         if not self._second.holds(text) or self._last_moment is None:
@@ -83,6 +84,7 @@ class TimeParser:
                 remedy = "" if self._format else " (give a --time-format such as '%d/%m/%Y %H:%M')"
                 raise InputError(f"the time {shown(text)} {expected}{remedy}") from None
             self._last_moment = check_moment(moment, self._clock())
+            self.earliest, self.latest = min(self.earliest, moment), max(self.latest, moment)
             self._second.become(text, *self._fraction_in(text))
         return self._last_moment
 

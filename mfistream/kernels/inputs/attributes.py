@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from cython import Py_ssize_t as Index, bint
+from cython import Py_ssize_t as Index
 from cython import cast, cclass, cfunc, declare, exceptval, final
 from cython.cimports.mfistream.kernels.inputs.getters import Finder
+from cython.cimports.mfistream.kernels.inputs.blanks import is_ordinary
 
 from mfistream.errors import InputError
 from mfistream.model.items import MAX_ITEM_BYTES
@@ -47,16 +48,6 @@ class Column:
             return self.prefix + text.encode()
         names: list = self.spelling.names_of(text)
         return names[0] if len(names) == 1 else names
-
-
-@cfunc
-@exceptval(-1)
-def is_ordinary(text: str) -> bint:
-    """Whether there is nothing to trim or tidy, and it cannot be a list."""
-    for letter in text:
-        if not " " <= letter <= "~":
-            return False
-    return len(text) > 0 and text[0] != " " and text[len(text) - 1] not in " ])}"
 
 
 @final

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from cython import bint
+
 CONTROLS = (
     "".join(map(chr, [*range(1, 9), *range(0x0E, 0x1C), *range(0x7F, 0x85), *range(0x86, 0xA0)])) + "\u200b\ufeff"
 )
@@ -15,3 +17,11 @@ def trim(cell: str) -> str:
     if cell and " " < cell[0] < "\x7f" and " " < cell[len(cell) - 1] < "\x7f":  # a tenth of what stripping costs
         return cell
     return cell.strip(BLANKS)
+
+
+def is_ordinary(text: str) -> bint:
+    """Whether there is nothing to trim or tidy, and it cannot be a list."""
+    for letter in text:
+        if not " " <= letter <= "~":
+            return False
+    return len(text) > 0 and text[0] != " " and text[len(text) - 1] not in " ])}"

@@ -7,6 +7,7 @@ from typing import Any
 
 from cython import Py_ssize_t as Index, bint, int as Int
 from cython import ccall, cclass, cfunc, declare, exceptval, final, inline
+from cython.cimports.mfistream.kernels.inputs.blanks import is_ordinary
 from cython.cimports.mfistream.kernels.inputs.columnar import CodedColumn, Stretch
 
 from mfistream.errors import InputError
@@ -68,7 +69,7 @@ class Collector:
     """Gathers transactions until `take`.
 
     `name_of` sees each distinct value once, and gives its name or a list of names. An empty name is no item.
-    If it `takes_names`, a value of `bytes` is a name already.
+    If it `takes_names`, a value of `bytes` is a name already, and so is an ordinary word.
     """
 
     name_of = declare(object, visibility="public")
@@ -234,7 +235,10 @@ class Collector:
 
     @cfunc
     def learn(self, item: object) -> Any:
-        named = item if self.takes_names and type(item) is bytes else self.name_of(item)
+        if self.takes_names and type(item) is str and len(item) <= LONGEST and is_ordinary(item):
+            named: Any = item.encode()
+        else:
+            named = item if self.takes_names and type(item) is bytes else self.name_of(item)
         found = [self.number(name) for name in named] if type(named) is list else self.number(named)
         if can_be_remembered(item):
             self.known[item] = found

@@ -59,8 +59,9 @@ def run_starts(columns: list[memoryview], size: Index) -> memoryview:
 
 
 def records_of(names: list[str], columns: list[Iterator[Any]], rows: Iterator[int]) -> Iterator[dict[str, Any]]:
+    blank: dict = dict.fromkeys(names)
     for _ in rows:
-        record: dict = {}
+        record: dict = blank.copy()  # which has room for them all
         for place in range(len(names)):
             record[names[place]] = next(columns[place])
         yield record

@@ -63,6 +63,25 @@ class Basket:
 
 @final
 @cclass
+class Parsed:
+    """Gives what `parse` makes of a record's cell. Neighbouring records often have the same."""
+
+    get: Any
+    parse: Any
+    cell: Any
+    value: Any
+
+    def __init__(self, get: Callable[[Any], str], parse: Callable[[str], Any]) -> None:
+        self.get, self.parse, self.cell, self.value = get, parse, None, None
+
+    def __call__(self, record: Any) -> Any:
+        if (cell := self.get(record)) != self.cell:
+            self.value, self.cell = self.parse(cell), cell
+        return self.value
+
+
+@final
+@cclass
 class LineNumber:
     """Gives the number of the latest line that has been taken from an iterator over a list of them."""
 

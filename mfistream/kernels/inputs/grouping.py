@@ -7,9 +7,9 @@ from typing import Any
 
 from cython import Py_ssize_t as Index, bint
 from cython import ccall, cclass, cfunc, declare, final, inline
+from cython.cimports.mfistream.kernels.inputs.blanks import trim
 
 from mfistream.errors import InputError
-from mfistream.kernels.inputs.blanks import trim
 from mfistream.kernels.inputs.collect import NO_MORE, Collector
 from mfistream.model.snapshot import Reach
 

@@ -34,7 +34,7 @@ class KeyIndex:
     keys = declare(Int[::1], visibility="readonly")
     previous: Int[::1]
     numbers: Long[::1]
-    times: Long[::1]
+    times = declare(Long[::1], visibility="readonly")
     walked: Int[::1]
 
     def __init__(self) -> None:

@@ -1,0 +1,2 @@
+cpdef str trim(str cell)
+cdef bint is_ordinary(str text) except -1
