@@ -11,6 +11,7 @@ from mfistream.analyses.headers import HEADER_NUMBERS, header_fields, key_titles
 from mfistream.analyses.reports import AnyReport, Columns
 from mfistream.kernels.analyses.tables import Tabulator
 from mfistream.kernels.mining.sorting import spelled_out_size
+from mfistream.model.arrow import as_array
 from mfistream.model.items import Item, decode_item
 
 _TEXT = pyarrow.string()
@@ -68,8 +69,3 @@ def _of_plain_rows(report: AnyReport, columns: Columns) -> pyarrow.Table:
         if columns.is_signed:
             row[columns.row] = columns.groups[row[columns.row] == "-"]
     return pyarrow.Table.from_pylist(rows, schema_of(columns, kind))
-
-
-def as_array(values: memoryview) -> pyarrow.Array:
-    kind = {"i": pyarrow.int32(), "q": pyarrow.int64(), "d": pyarrow.float64()}[values.format]
-    return pyarrow.Array.from_buffers(kind, len(values), [None, pyarrow.py_buffer(values)])

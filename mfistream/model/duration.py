@@ -14,6 +14,7 @@ DAY = 86_400
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": DAY, "w": 7 * DAY}
 _DURATION = re.compile(r"(\d{1,12}(?:\.\d+)?)([smhdw])")
 _LONGEST = 36_600 * DAY
+_NAIVE_EPOCH = datetime(1970, 1, 1)
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _FIRST_MONDAY = date(1970, 1, 5)
 
@@ -39,7 +40,9 @@ def as_datetime(moment: int, zone: tzinfo) -> datetime:
 
 def as_moment(time: datetime, zone: tzinfo) -> int:
     """A time that names no zone is in `zone`."""
-    since = (time if time.tzinfo else time.replace(tzinfo=zone)) - _EPOCH
+    if not time.tzinfo and zone is not UTC:  # `replace` takes longer than all the rest of reading a time
+        time = time.replace(tzinfo=zone)
+    since = time - (_EPOCH if time.tzinfo else _NAIVE_EPOCH)
     return since.days * DAY + since.seconds
 
 

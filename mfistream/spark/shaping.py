@@ -12,13 +12,13 @@ import pyarrow
 from pyarrow import compute
 from pyspark.sql import Column, DataFrame, functions
 
-from mfistream.analyses.arrow import as_array
 from mfistream.engine.job import Job
 from mfistream.errors import SettingError
 from mfistream.inputs.formats.columns import Columns
 from mfistream.inputs.frames import FrameFeed
 from mfistream.inputs.settings import InputSettings
 from mfistream.mining.explaining.query import ExplainQuery
+from mfistream.model.arrow import as_array
 from mfistream.model.batch import Batch
 from mfistream.model.duration import is_duration
 from mfistream.spark import transactions

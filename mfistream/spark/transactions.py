@@ -7,9 +7,9 @@ from array import array
 import pyarrow
 from pyarrow import compute
 
-from mfistream.analyses.arrow import as_array
-from mfistream.inputs.formats.arrow_cells import integers, offsets_of
+from mfistream.inputs.formats.arrow_cells import offsets_of
 from mfistream.inputs.settings import InputSettings
+from mfistream.model.arrow import as_array, integers
 from mfistream.model.batch import PADDING, Batch, Keys, Names, Transactions
 
 SCHEMA = pyarrow.schema({"key": pyarrow.binary(), "moment": pyarrow.int64(), "items": pyarrow.binary()})

@@ -16,6 +16,7 @@ from scripts.benchmarks.datasets import FOLDER, AbsentError, generated, public
 from scripts.benchmarks.measure import Row, agree, fastest, mine
 
 _START = datetime(2023, 1, 1)
+_DAYS = 30
 _READING = {"item_column": "items", "time_column": "time", "support": 0.001}
 
 
@@ -46,12 +47,11 @@ def _in_a_session(cores: int, path: Path, work: str, options: dict[str, Any]) ->
 
 
 def daily_windows() -> Iterator[Row]:
-    for days in (1, 7):
-        path, options = _history(public("T5I4D1000K"), 29 + days), {"window": f"{days}d", "every": "1d"}
-        work = f"T5I4D1000K as 30 daily windows of {days}d, support 0.1%"
-        (ours, rows), (theirs, expected) = (_in_a_session(2, path, each, options) for each in ("backfill", "mllib"))
-        agree(rows, expected, work)
-        yield Row(work, ours, "MLlib's FPGrowth for each", theirs, 20)
+    path, work = _history(public("T5I4D1000K"), _DAYS), f"T5I4D1000K as {_DAYS} daily windows, support 0.1%"
+    options = {"window": "1d", "every": "1d"}
+    (ours, rows), (theirs, expected) = (_in_a_session(2, path, each, options) for each in ("backfill", "mllib"))
+    agree(rows, expected, work)
+    yield Row(work, ours, "MLlib's FPGrowth for each", theirs, 20)
 
 
 def spark_cores() -> Iterator[Row]:
@@ -77,12 +77,12 @@ def _backfill(frame: Any, options: dict[str, Any]) -> int:
     return backfill(frame, **_READING | options).count()
 
 
-def _mllib(frame: Any, options: dict[str, Any]) -> int:
+def _mllib(frame: Any, days: int) -> int:
     from pyspark.ml.fpm import FPGrowth
 
-    frame, length, rows = frame.cache(), timedelta(int(options["window"][:-1])), 0
-    for start in (_START + timedelta(day) for day in range(options.get("windows", 30))):
-        window = frame.where(f"time >= timestamp_ntz'{start}' and time < timestamp_ntz'{start + length}'")
+    frame, rows = frame.cache(), 0
+    for start in (_START + timedelta(day) for day in range(days)):
+        window = frame.where(f"time >= timestamp_ntz'{start}' and time < timestamp_ntz'{start + timedelta(1)}'")
         rows += FPGrowth(minSupport=_READING["support"], itemsCol="items").fit(window).freqItemsets.count()
     return rows
 
@@ -94,10 +94,11 @@ def main(cores: str, path: str, work: str, text: str) -> None:
     with SparkSession.builder.master(f"local[{cores}]").config(map=settings).getOrCreate() as spark:
         frame, options = spark.read.parquet(path), json.loads(text)
         if work == "mllib":
-            _mllib(frame, options | {"windows": 3})
+            _mllib(frame, 2)
+            print(*fastest(lambda: _mllib(frame, _DAYS), 1))
         else:
             _backfill(frame.limit(200_000), options)
-        print(*fastest(lambda: (_mllib if work == "mllib" else _backfill)(frame, options), 1))
+            print(*fastest(lambda: _backfill(frame, options), 1))
 
 
 if __name__ == "__main__":

@@ -125,7 +125,7 @@ FLAGS = pandas.DataFrame([{name: name in (row or ()) for name in ("tea", "jam", 
             pandas.DataFrame({"b": ["|".join(filter(None, row or ())) for row in BASKETS]}),
             {"item_column": "b", "item_separator": "|"},
         ),
-        (pandas.DataFrame([row or [] for row in BASKETS]), {"skip_columns": 0}),
+        (pandas.DataFrame([dict(enumerate(row or [])) for row in BASKETS]), {"skip_columns": 0}),
         (FLAGS, {"one_hot": True}),
         (FLAGS.astype(pandas.SparseDtype(bool, False)), {"one_hot": True}),
         ((3.0 * FLAGS).rename_axis("order"), {"one_hot": True}),
@@ -154,6 +154,21 @@ def test_a_time_with_no_zone_is_in_the_timezone(unit, zone):
     frame = pandas.DataFrame({"time": times.dt.tz_localize(zone), "item": "tea"})
     report = mfistream.mine(frame, item_column="item", time_column="time", window="1h", top=1, timezone="Asia/Kolkata")
     assert report.window.end.isoformat() == "1970-01-01T00:00:00+05:30"
+
+
+def test_typed_times_that_need_a_closer_look_are_read_as_their_text_is():
+    def ends(times, **options):
+        frame = pandas.DataFrame({"time": times, "item": "tea"})
+        job = Job.of(frame, item_column="item", time_column="time", window="1h", every="1h", top=1, **options)
+        return [(report.window.end, report.window.size) for report in run(job)]
+
+    repeated_hour = [f"2024-10-27 {clock}" for clock in ("00:30", "01:10", "01:50", "01:20", "02:30")]
+    assert ends(pandas.to_datetime(repeated_hour), timezone="Europe/London") == ends(
+        repeated_hour, timezone="Europe/London"
+    )
+    for bad, cause in ((None, "missing"), ("2200-01-01", "ahead of the clock")):
+        with pytest.raises(InputError, match=f"line 2: .*{cause}"):
+            ends(pandas.to_datetime(["2024-01-01", bad]))
 
 
 @compiled_only

@@ -12,20 +12,23 @@ import pyarrow
 from mfistream.errors import InputError, MisreadError
 from mfistream.inputs.files.lines import Block
 from mfistream.inputs.formats import arrow_cells
-from mfistream.inputs.formats.arrow_cells import Coded, coded, integers, is_flat, is_list
+from mfistream.inputs.formats.arrow_cells import coded, is_flat, is_list
 from mfistream.inputs.formats.columns import is_true
 from mfistream.inputs.formats.objects import ObjectReader
 from mfistream.inputs.formats.paths import text_of
 from mfistream.inputs.settings import is_derived
 from mfistream.inputs.shaping.naming import shown
-from mfistream.inputs.shaping.records import Record
+from mfistream.inputs.shaping.records import Record, Shape
 from mfistream.kernels.inputs.columnar import CodedColumn, cells_of, records_of, run_starts, transposed
-from mfistream.kernels.inputs.getters import Basket, LineNumber
+from mfistream.kernels.inputs.getters import Basket, Finder, LineNumber
 from mfistream.kernels.mining.ordering import pick
+from mfistream.model.arrow import as_array, integers
 from mfistream.model.batch import Batch
 
 _PANDAS_ROW_NUMBERS = "__index_level_"
-_TRUE_COLUMNS = "\0"  # in a record: the names of its one-hot columns that hold a true value
+# What a record may have besides its cells.
+_TRUE_COLUMNS = "\0true"  # the names of its one-hot columns that hold a true value
+_SECONDS = "\0seconds"  # its time
 
 _Columns = dict[str, Iterable[Any]]
 
@@ -52,15 +55,26 @@ class ArrowReader(ObjectReader):
 
     def read_rows(self, rows: pyarrow.RecordBatch, first_row: int) -> Iterator[Batch]:
         given = dict(zip(rows.schema.names, rows.columns, strict=True))
+        seconds = self._seconds(given)
+        if seconds is not None and not (
+            self._time_column in (*self._as_text, self._item_column) or self.settings.derived
+        ):
+            del given[self._time_column or ""]
         starts, columns = (
             self._in_runs(given, len(rows)) if self._can_join(given) else (None, self._in_rows(given, len(rows)))
         )
+        if seconds is not None:
+            columns[_SECONDS] = integers(seconds.take(as_array(starts[:-1])) if starts else seconds)
         size = len(starts) - 1 if starts else len(rows)
         remaining = iter(range(size))
         place = LineNumber(size - 1, remaining)
         line = (lambda: first_row + starts[place()]) if starts else LineNumber(first_row + size - 1, remaining)
         records = records_of(list(columns), list(map(iter, columns.values())), remaining)
         yield from self.take(records, line)
+
+    def shape(self, items: Callable[[Record], Iterable[Any]] | None, name_of: Callable[[Any], Any]) -> Shape:
+        shape = super().shape(items, name_of)
+        return shape._replace(time=Finder(_SECONDS, shape.time)) if shape.time else shape
 
     def baskets(self) -> Callable[[Record], Iterable[Any]]:
         """A lone list is the basket. Other cells are items only if that is said, as a table would give nonsense."""
@@ -102,10 +116,13 @@ class ArrowReader(ObjectReader):
         is_looked_at = name in self._as_text or name == self._time_column or self.sample is not None
         return name == self._item_column and not (is_looked_at or self.settings.between_items)
 
-    def _coded(self, name: str, column: pyarrow.Array) -> Coded:
-        is_only_a_time = name == self._time_column and name not in (*self._as_text, self._item_column)
-        is_typed = is_only_a_time and pyarrow.types.is_timestamp(column.type)
-        return arrow_cells.coded_seconds(column) if is_typed else coded(column)
+    def _seconds(self, given: dict[str, pyarrow.Array]) -> pyarrow.Array | None:
+        """Typed times need no parsing. If any is not plainly good, they are all read as text, which finds it."""
+        settings = self.settings
+        if len(settings.time_columns) != 1 or (settings.id_column and settings.where):
+            return None
+        seconds = arrow_cells.epoch_seconds(given[self._time_column or ""], settings.timezone)
+        return seconds if seconds is not None and self.shaper.times.admits(integers(seconds)) else None
 
     def _can_join(self, given: dict[str, pyarrow.Array]) -> bool:
         """Whether neighbouring rows that differ only in their item can be one record, which saves most of the time."""
@@ -114,7 +131,7 @@ class ArrowReader(ObjectReader):
 
     def _in_runs(self, given: dict[str, pyarrow.Array], size: int) -> tuple[memoryview, _Columns]:
         """The row at which each record starts, and a cell for each."""
-        others = {name: self._coded(name, column) for name, column in given.items()}
+        others = {name: coded(column) for name, column in given.items()}
         items = CodedColumn(*others.pop(self._item_column or ""))
         starts = run_starts([codes for _, codes in others.values()], size)
         columns = {name: cells_of(values, pick(codes, starts[:-1])) for name, (values, codes) in others.items()}
@@ -130,7 +147,7 @@ class ArrowReader(ObjectReader):
                     given = {name: given[name] for name in given.keys() & {*self._as_text, self._time_column}}
         for name, column in given.items():
             if is_flat(column.type):
-                columns[name] = cells_of(*self._coded(name, column))
+                columns[name] = cells_of(*coded(column))
             elif is_list(column.type) and is_flat(column.type.value_type) and self._holds_only_items(name):
                 columns[name] = CodedColumn(*coded(column.flatten())).stretches(arrow_cells.offsets_of(column))
             else:
@@ -148,6 +165,5 @@ def _true_rows(name: str, column: pyarrow.Array) -> memoryview:
 
     if not pyarrow.types.is_boolean(column.type):
         values, codes = coded(column)
-        places = pyarrow.Array.from_buffers(pyarrow.int32(), len(codes), [None, pyarrow.py_buffer(codes)])
-        column = pyarrow.array([is_true(name, text_of(value)) for value in values]).take(places)
+        column = pyarrow.array([is_true(name, text_of(value)) for value in values]).take(as_array(codes))
     return integers(compute.indices_nonzero(column).cast(pyarrow.int32()))

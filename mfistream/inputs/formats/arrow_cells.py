@@ -11,6 +11,7 @@ from pyarrow import types
 from mfistream.inputs.formats.typed import as_plain
 from mfistream.kernels.inputs.columnar import cells_of, lists_of, records_of
 from mfistream.kernels.windows.offsets import to_offsets
+from mfistream.model.arrow import integers
 
 Coded = tuple[list[Any], memoryview]  # the distinct values, and for each row the place of its own
 
@@ -34,14 +35,19 @@ def coded(column: pyarrow.Array) -> Coded:
     return [*_values(distinct), None], codes
 
 
-def coded_seconds(times: pyarrow.Array) -> Coded:
-    """For timestamps that are only read as times, and so need neither fractions nor their own zone."""
-    from pyarrow.compute import floor_temporal
+def epoch_seconds(times: pyarrow.Array, zone: str) -> pyarrow.Array | None:
+    """None unless they are timestamps, none is missing, and none of a naive column is at a change of the clocks."""
+    if not types.is_timestamp(times.type) or times.null_count:
+        return None
+    from pyarrow import compute
 
-    zone = times.type.tz and "UTC"
-    whole = floor_temporal(times.cast(pyarrow.timestamp(times.type.unit, zone)), unit="second")
-    distinct, codes = _encoded(whole.cast(pyarrow.timestamp("s")))
-    return [*(text + "Z" * bool(zone) for text in distinct.cast(pyarrow.string()).to_pylist()), None], codes
+    if not (times.type.tz or zone.upper() == "UTC"):
+        try:
+            times = compute.assume_timezone(times, zone)
+        except pyarrow.ArrowInvalid:
+            return None
+    whole = compute.floor_temporal(times.cast(pyarrow.timestamp(times.type.unit)), unit="second")
+    return whole.cast(pyarrow.timestamp("s")).cast(pyarrow.int64())
 
 
 def offsets_of(lists: pyarrow.Array) -> memoryview:
@@ -50,13 +56,6 @@ def offsets_of(lists: pyarrow.Array) -> memoryview:
     offsets = array("i", bytes(integers(lengths)) + bytes(4))
     to_offsets(offsets, len(lists), 2**31)
     return memoryview(offsets)
-
-
-def integers(column: pyarrow.Array) -> memoryview:
-    """A copy of a column of int32 or int64 that has no nulls."""
-    width = column.type.byte_width
-    content = memoryview(column.buffers()[1] or b"")[width * column.offset : width * (column.offset + len(column))]
-    return memoryview(bytearray(content)).cast("i" if width == 4 else "q")
 
 
 def is_list(kind: pyarrow.DataType) -> bool:

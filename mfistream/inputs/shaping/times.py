@@ -73,7 +73,7 @@ class TimeParser:
         self._patterns: list[str] = []  # those that have worked
         self._second = SameSecond()
         self._last_moment: int | None = None
-        self.earliest, self.latest = NEVER, -NEVER  # of those that `parse` has given
+        self.earliest, self.latest = NEVER, -NEVER  # of those that have been given or admitted
 
     def parse(self, text: str) -> int:
         if not self._second.holds(text) or self._last_moment is None:
@@ -84,9 +84,22 @@ class TimeParser:
                 remedy = "" if self._format else " (give a --time-format such as '%d/%m/%Y %H:%M')"
                 raise InputError(f"the time {shown(text)} {expected}{remedy}") from None
             self._last_moment = check_moment(moment, self._clock())
-            self.earliest, self.latest = min(self.earliest, moment), max(self.latest, moment)
+            self.earliest = moment if moment < self.earliest else self.earliest
+            self.latest = moment if moment > self.latest else self.latest
             self._second.become(text, *self._fraction_in(text))
         return self._last_moment
+
+    def admits(self, seconds: memoryview) -> bool:
+        """Whether all of these epoch seconds would pass, if they were parsed."""
+        earliest, latest = min(seconds), max(seconds)
+        try:
+            check_moment(earliest, self._clock())
+            check_moment(latest, self._clock())
+        except InputError:
+            return False
+        self.earliest, self.latest = min(self.earliest, earliest), max(self.latest, latest)
+        self._last_moment, self._second = seconds[-1], SameSecond()
+        return True
 
     def convert_plain_numbers(self, numbers: memoryview, start: int) -> int:
         """Turn numbers into seconds in place, up to the first that needs `parse`; return where that is."""

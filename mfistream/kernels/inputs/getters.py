@@ -64,7 +64,7 @@ class Basket:
 @final
 @cclass
 class Parsed:
-    """Gives what `parse` makes of a record's cell. Neighbouring records often have the same."""
+    """Gives what `parse` makes of a record's cell. Neighbours often have the same. An int is parsed already."""
 
     get: Any
     parse: Any
@@ -75,7 +75,9 @@ class Parsed:
         self.get, self.parse, self.cell, self.value = get, parse, None, None
 
     def __call__(self, record: Any) -> Any:
-        if (cell := self.get(record)) != self.cell:
+        if type(cell := self.get(record)) is int:
+            return cell
+        if cell != self.cell:
             self.value, self.cell = self.parse(cell), cell
         return self.value
 
