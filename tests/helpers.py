@@ -10,12 +10,14 @@ from contextlib import contextmanager
 from itertools import pairwise
 from pathlib import Path
 from types import SimpleNamespace
+from unittest.mock import patch
 
 import pytest
 from hypothesis import strategies as st
 
 from mfistream import kernels
 from mfistream.inputs.feed import Feed
+from mfistream.inputs.reading import Reading
 from mfistream.inputs.settings import InputSettings
 from mfistream.model.batch import Batch
 
@@ -31,6 +33,10 @@ def shared(name):
     if not path.exists():
         pytest.skip(f"the public data set ../shared/data/{name} is absent")
     return path
+
+
+def in_chunks_of(size):
+    return patch.object(Reading, "chunks", lambda _, source, start=0: source.chunks(start, size))
 
 
 def arguments(words):

@@ -9,11 +9,10 @@ from pathlib import Path
 
 import oracle
 import pytest
-from helpers import append, mined
+from helpers import append, in_chunks_of, mined
 
 import mfistream
 from mfistream import Job, read, reports
-from mfistream.inputs.files import sources
 
 WINDOWS = {
     "landmark": {},
@@ -106,10 +105,10 @@ def test_the_command_equals_the_library(options):
 
 
 @pytest.mark.parametrize("size", [1, 37])
-def test_any_chunking_equals_any_other(options, size, monkeypatch):
+def test_any_chunking_equals_any_other(options, size):
     expected = run(options)
-    monkeypatch.setattr(sources.Source.chunks, "__defaults__", (0, size))
-    assert run(options) == expected
+    with in_chunks_of(size):
+        assert run(options) == expected
 
 
 @pytest.mark.filterwarnings("ignore:.*waits")

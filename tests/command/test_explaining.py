@@ -12,13 +12,12 @@ from itertools import pairwise, product
 from pathlib import Path
 
 import pytest
-from helpers import append, error_of, next_report, run, running
+from helpers import append, error_of, in_chunks_of, next_report, run, running
 from scipy.stats import fisher_exact
 
 import mfistream
 from mfistream import Job
 from mfistream.analyses import pacing
-from mfistream.inputs.files import sources
 
 pytestmark = pytest.mark.filterwarnings("ignore:there is no report until")
 
@@ -141,8 +140,7 @@ def test_every_figure_equals_an_independent_one(case):
 def test_neither_chunks_nor_sharing_nor_runs_show(case, changes, monkeypatch):
     options = case[1] | {"changes": changes}
     expected, text, pieces = from_library(options), Path("log.jsonl").read_text(), []
-    with monkeypatch.context() as patched:
-        patched.setattr(sources.Source.chunks, "__defaults__", (0, 5000))
+    with monkeypatch.context() as patched, in_chunks_of(5000):
         patched.setattr(pacing, "_MOST_WINDOWS", 1)
         assert from_library(options) == expected
     monkeypatch.setattr("mfistream.checkpoint.file._SMALLEST_TO_ADD_TO", 0)

@@ -8,7 +8,7 @@ from unittest.mock import patch
 
 import oracle
 import pytest
-from helpers import baskets, compiled_only, queries, shared
+from helpers import baskets, compiled_only, in_chunks_of, queries, shared
 from hypothesis import given, strategies as st
 
 import mfistream
@@ -17,7 +17,6 @@ from mfistream.analyses import pipeline, series
 from mfistream.analyses.pacing import Pace
 from mfistream.engine.hooks import Hooks
 from mfistream.engine.running import bursts_of
-from mfistream.inputs.files import sources
 from mfistream.mining import changing, limits, search, sheets, sliding
 from mfistream.outputs.catalogue import WRITERS, writer_for
 from mfistream.outputs.writer import Writer
@@ -44,10 +43,6 @@ def in_series_of(windows):
         patch.object(keyed, "_WORTH_MIRRORING", 3),
     ):
         yield sizes
-
-
-def in_chunks_of(size):
-    return patch.object(sources.Source.chunks, "__defaults__", (0, size))
 
 
 def slide(transactions, size, query, windows, **schedule):
