@@ -1,20 +1,18 @@
 """Compressed files, read as their own tools read them: every stream, and an error for anything else."""
 
-from __future__ import annotations
-
 import os
 import re
-import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from importlib import import_module
-from typing import TYPE_CHECKING, BinaryIO, Protocol
+from typing import BinaryIO, Protocol
+lazy import bz2
+lazy import lzma
+lazy import zipfile
+lazy from compression import zstd
+lazy from zipfile import ZipFile, ZipInfo
 
 from mfistream.errors import InputError
-
-if TYPE_CHECKING:
-    from zipfile import ZipFile, ZipInfo
 
 ZIP = ".zip"
 _ALWAYS_REASONABLE = 100_000_000  # bytes
@@ -22,9 +20,12 @@ _HIGHEST_RATIO = 200  # a dull log has 50
 
 
 class Decompressor(Protocol):
-    eof: bool
-    needs_input: bool
-    unused_data: bytes
+    @property
+    def eof(self) -> bool: ...
+    @property
+    def needs_input(self) -> bool: ...
+    @property
+    def unused_data(self) -> bytes: ...
 
     def decompress(self, data: bytes, max_length: int) -> bytes: ...
 
@@ -46,12 +47,11 @@ class _Gzip:
         return text
 
 
-_ZSTD = "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
 _DECOMPRESSORS: dict[str, Callable[[], Decompressor]] = {
     ".gz": _Gzip,
-    ".bz2": lambda: import_module("bz2").BZ2Decompressor(),
-    ".xz": lambda: import_module("lzma").LZMADecompressor(),
-    ".zst": lambda: import_module(_ZSTD).ZstdDecompressor(),
+    ".bz2": lambda: bz2.BZ2Decompressor(),
+    ".xz": lambda: lzma.LZMADecompressor(),
+    ".zst": lambda: zstd.ZstdDecompressor(),
 }
 
 
@@ -65,8 +65,6 @@ def name_within(path: str) -> str:
     """The name that says what a file holds. For a zip file on disk, that is its member's."""
     stem, extension = split_compression(path)
     if extension == ZIP and os.path.isfile(path):
-        import zipfile
-
         with suppress(OSError, zipfile.BadZipFile, NotImplementedError, ValueError), zipfile.ZipFile(path) as archive:
             return next((member.filename for member in _files_in(archive)), stem)
     return stem
@@ -74,8 +72,6 @@ def name_within(path: str) -> str:
 
 def unzipped(file: BinaryIO, name: str, size: int) -> Iterator[bytes]:
     """Chunks of the one file that a zip file holds."""
-    import zipfile
-
     try:
         with zipfile.ZipFile(file) as archive:
             if len(members := _files_in(archive)) != 1:

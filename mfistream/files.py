@@ -1,7 +1,5 @@
 """Writing to files and pipes."""
 
-from __future__ import annotations
-
 import errno
 import fcntl
 import os

@@ -3,8 +3,6 @@
 Only `random()` and basic arithmetic are used, which every machine computes alike, so a seed fixes the bytes.
 """
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """Opening a saved window of any kind."""
 
-from __future__ import annotations
-
 import os
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Incidents to explain: made-up logs with planted faults, and the public ones with known causes."""
 
-from __future__ import annotations
-
 import gzip
 import json
 import random

@@ -1,7 +1,5 @@
 """`make paper`: the experiments of Li and Lee and of Chandrika and Kumar, plotted into docs/paper/."""
 
-from __future__ import annotations
-
 import json
 import multiprocessing
 import subprocess
@@ -14,6 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from bitarray import bitarray
+lazy import matplotlib
+lazy from matplotlib import pyplot
 
 from mfistream import TimeWindow, TransactionWindow, generate, read
 from mfistream.cli.memory import peak_memory
@@ -179,11 +179,7 @@ def _paced(options: str, lines: list[bytes], rate: int) -> list[dict[str, Any]]:
 
 
 def main() -> None:
-    import matplotlib
-
     matplotlib.use("agg")
-    from matplotlib import pyplot
-
     FOLDER.mkdir(parents=True, exist_ok=True)
     for data in ("T5.I4", "T15.I6"):
         plot_phases(pyplot, data)

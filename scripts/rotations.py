@@ -1,7 +1,5 @@
 """Real logrotate beside a live writer, with the command following the log or run again and again, and killed."""
 
-from __future__ import annotations
-
 import json
 import random
 import subprocess

@@ -1,7 +1,5 @@
 """`make soak`: long and bursty streams through the real command. Linux only."""
 
-from __future__ import annotations
-
 import json
 import subprocess
 import sys

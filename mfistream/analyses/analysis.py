@@ -1,7 +1,5 @@
 """What every kind of report is made by."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from typing import ClassVar
@@ -12,7 +10,7 @@ from mfistream.mining.records import Records
 from mfistream.model.snapshot import Slides
 
 # Reports that are ready together, and may be flushed together.
-Burst = Sequence[AnyReport]
+type Burst = Sequence[AnyReport]
 
 
 class Analysis(ABC):

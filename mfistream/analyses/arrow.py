@@ -1,7 +1,5 @@
 """A report's rows as an Arrow table, with no Python object for each."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import pyarrow

@@ -1,14 +1,9 @@
 """The threads that mine while the main one reads and prints."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+lazy from concurrent.futures import Executor, ThreadPoolExecutor
 
 from mfistream.kernels.buffers import keep_freed_memory
 from mfistream.mining.workers import WORTH_A_THREAD
-
-if TYPE_CHECKING:
-    from concurrent.futures import Executor
 
 _MOST_SIDE_BY_SIDE = 4
 _LARGEST_TO_OVERLAP = 2_000_000  # item occurrences; more are mined with nothing else under way, to bound memory
@@ -25,8 +20,6 @@ class Background:
             return None
         width = min(self._threads, _MOST_SIDE_BY_SIDE) if side_by_side else 1
         if width not in self._pools:
-            from concurrent.futures import ThreadPoolExecutor
-
             keep_freed_memory()
             self._pools[width] = ThreadPoolExecutor(width)
         return self._pools[width]

@@ -1,7 +1,5 @@
 """What a lane's next report of changes is compared with."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 

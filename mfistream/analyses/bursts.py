@@ -1,7 +1,5 @@
 """Many reports of changes that are ready together. None is made an object unless it is asked for."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import overload
 

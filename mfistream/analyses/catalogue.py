@@ -5,36 +5,30 @@ from mfistream.analyses.reports import Columns
 from mfistream.errors import SettingError
 from mfistream.mining.explaining.query import ExplainQuery
 from mfistream.mining.query import Query
+lazy from mfistream.analyses import explanation_reports, itemset_reports, rule_reports
+lazy from mfistream.analyses.changes import Changes
+lazy from mfistream.analyses.explanations import Explanations
+lazy from mfistream.analyses.itemsets import Itemsets
+lazy from mfistream.analyses.rule_changes import ChangingRules
+lazy from mfistream.analyses.rules import Rules
 
 
 def analysis_for(query: Query, threads: int, *, changes: bool = False, overlap: bool = False) -> Analysis:
     if isinstance(query, ExplainQuery):
-        from mfistream.analyses.explanations import Explanations
-
         return Explanations(query, threads, overlap, changes)
     if changes and query.sort not in (None, "items"):
         raise SettingError("changes are always in item order: drop `sort`")
     if changes and query.rules:
-        from mfistream.analyses.rule_changes import ChangingRules
-
         return ChangingRules(query, threads, overlap)
     if changes:
-        from mfistream.analyses.changes import Changes
-
         return Changes(query, threads, overlap)
     if query.rules:
-        from mfistream.analyses.rules import Rules
-
         return Rules(query, threads, overlap)
-    from mfistream.analyses.itemsets import Itemsets
-
     return Itemsets(query, threads, overlap)
 
 
 def columns_for(query: Query, changes: bool) -> Columns:
     """Those that its reports will declare."""
-    from mfistream.analyses import explanation_reports, itemset_reports, rule_reports
-
     if isinstance(query, ExplainQuery):
         columns = explanation_reports.ExplanationReport.columns
     else:

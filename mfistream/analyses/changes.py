@@ -1,7 +1,5 @@
 """What entered and left since the last report."""
 
-from __future__ import annotations
-
 from mfistream.analyses.background import Background
 from mfistream.analyses.baseline import Baseline
 from mfistream.analyses.pipeline import Pipeline

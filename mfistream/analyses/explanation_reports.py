@@ -1,16 +1,14 @@
 """What `explain` returns."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
+
+lazy import pandas
+lazy from pandas import DataFrame
 
 from mfistream.analyses.reports import AnyReport, Columns
 from mfistream.model.items import Item
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
 
 
 class Explanation(NamedTuple):
@@ -47,8 +45,6 @@ class _AnyExplanation(AnyReport):
         return iter(self._rows)
 
     def to_pandas(self) -> DataFrame:
-        import pandas
-
         return pandas.DataFrame(list(self._each()), columns=self.columns.names)
 
 

@@ -1,7 +1,5 @@
 """What sets a group apart from its baseline."""
 
-from __future__ import annotations
-
 import math
 from array import array
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """What says which report a row is of: the same fields in every format."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable
 
 from mfistream.analyses.reports import AnyReport

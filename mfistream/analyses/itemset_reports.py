@@ -1,14 +1,15 @@
 """Reports of itemsets, and of their changes."""
 
-from __future__ import annotations
-
 import heapq
 import math
 from array import array
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy import pandas
+lazy from pandas import DataFrame
 
 from mfistream.analyses.reports import AnyReport, Columns
 from mfistream.errors import TooManyResultsError
@@ -23,13 +24,10 @@ from mfistream.mining.workers import Workers
 from mfistream.model.batch import Transactions
 from mfistream.model.items import Item, decode_item
 from mfistream.model.quantities import Share, percent, require_whole
+lazy from mfistream.analyses.rule_reports import RuleReport
+lazy from mfistream.mining.rules import derive_rules
 
-if TYPE_CHECKING:
-    from pandas import DataFrame
-
-    from mfistream.analyses.rule_reports import RuleReport
-
-Counted = tuple[tuple[Item, ...], int]
+type Counted = tuple[tuple[Item, ...], int]
 
 
 @dataclass(slots=True, repr=False, eq=False)
@@ -89,9 +87,6 @@ class Report(AnyReport):
         return self.derive(RuleQuery(min_confidence, **others), budget, top)
 
     def derive(self, wanted: RuleQuery, budget: Budget, top: int | None, subsets: Records | None = None) -> RuleReport:
-        from mfistream.analyses.rule_reports import RuleReport
-        from mfistream.mining.rules import derive_rules
-
         itemsets = self._readable().as_records()
         rules = derive_rules(itemsets, self._transactions, self._query, self.min_count, wanted, budget, top, subsets)
         is_ranked = bool(top or wanted.rank)
@@ -101,8 +96,6 @@ class Report(AnyReport):
 
     def to_pandas(self) -> DataFrame:
         """Columns `support`, `itemsets` (frozensets) and `count`, which mlxtend's `association_rules` takes."""
-        import pandas
-
         itemsets, counts = [], array("q")
         for items, count in self:
             itemsets.append(frozenset(items))

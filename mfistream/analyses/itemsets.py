@@ -1,7 +1,5 @@
 """A window's frequent itemsets."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from mfistream.analyses.analysis import Burst

@@ -1,7 +1,5 @@
 """A report as the table that a notebook shows."""
 
-from __future__ import annotations
-
 from html import escape
 from typing import Any
 

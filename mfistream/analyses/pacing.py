@@ -1,7 +1,5 @@
 """How many windows to search together. That changes only the time and the memory that they take."""
 
-from __future__ import annotations
-
 import math
 
 _MOST_WINDOWS = 1 << 15

@@ -1,7 +1,5 @@
 """Reports hold views of memory that they share with their window. A pickle has a copy of just their own part."""
 
-from __future__ import annotations
-
 from array import array
 from dataclasses import fields
 from typing import Any

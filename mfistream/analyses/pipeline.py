@@ -1,7 +1,5 @@
 """Windows that are due wait for those that follow them, are mined while more is read, and are handed on in order."""
 
-from __future__ import annotations
-
 from abc import abstractmethod
 from collections import deque
 from collections.abc import Iterator

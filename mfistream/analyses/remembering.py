@@ -1,7 +1,5 @@
 """Analyses that compare each lane's report with its last, and so have something to save."""
 
-from __future__ import annotations
-
 from abc import abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar

@@ -1,11 +1,10 @@
 """What every report is: rows with declared columns, and the window that they are exact for."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from importlib import import_module
 from typing import Any, NamedTuple
+
+lazy import polars
 
 from mfistream.errors import TooManyResultsError
 from mfistream.extras import require_extra
@@ -14,6 +13,9 @@ from mfistream.mining.union import Selection
 from mfistream.model.batch import Transactions
 from mfistream.model.keys import described
 from mfistream.model.snapshot import Extent
+lazy from mfistream.analyses.arrow import as_arrow, with_header
+lazy from mfistream.analyses.notebook import SHOWN_ROWS, as_html
+lazy from mfistream.analyses.pickling import reduced
 
 
 class Columns(NamedTuple):
@@ -61,8 +63,6 @@ class AnyReport:
         return f"<{name}: {rows}, transactions {self.window.first} to {self.window.last}, min_count {self.min_count}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        from mfistream.analyses.pickling import reduced
-
         return reduced(self)
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
@@ -70,8 +70,6 @@ class AnyReport:
         return self.to_arrow().__arrow_c_stream__(requested_schema)
 
     def _repr_html_(self) -> str:
-        from mfistream.analyses.notebook import SHOWN_ROWS, as_html
-
         if self.withheld or not len(self):
             return as_html(repr(self)[1:-1], [], [], str(self.withheld or self.why_empty()))
         rows = self.leading(SHOWN_ROWS)
@@ -86,12 +84,11 @@ class AnyReport:
         With `header`, each row starts with the report's key, number and window, so that tables can be concatenated.
         """
         require_extra("arrow")
-        tables = import_module("mfistream.analyses.arrow")
-        return tables.with_header(self) if header else tables.as_arrow(self)
+        return with_header(self) if header else as_arrow(self)
 
     def to_polars(self, header: bool = False) -> Any:
         """The same as a `polars.DataFrame`."""
-        return import_module("polars").from_arrow(self.to_arrow(header))
+        return polars.from_arrow(self.to_arrow(header))
 
     def to_pandas(self) -> Any:
         """The same as a `pandas.DataFrame`."""

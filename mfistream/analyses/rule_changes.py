@@ -1,7 +1,5 @@
 """The rules that entered and left since the last report."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 

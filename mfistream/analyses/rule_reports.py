@@ -1,21 +1,19 @@
 """Reports of association rules."""
 
-from __future__ import annotations
-
 import heapq
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, islice
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
+
+lazy import pandas
+lazy from pandas import DataFrame
 
 from mfistream.analyses.reports import AnyReport, Columns
 from mfistream.kernels.analyses.rules import as_rules
 from mfistream.kernels.mining.ordering import pick
 from mfistream.model.items import Item, decode_item
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
 
 
 class Rule(NamedTuple):
@@ -86,8 +84,6 @@ class RuleReport(_AnyRules):
 
     def to_pandas(self) -> DataFrame:
         """One row a rule, under mlxtend's column names."""
-        import pandas
-
         rows = [(frozenset(rule.antecedent), frozenset(rule.consequent), *rule[2:]) for rule in self]
         return pandas.DataFrame(rows, columns=["antecedents", "consequents", *self.columns.measures])
 

@@ -1,11 +1,9 @@
 """A window's association rules."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING
+lazy from concurrent.futures import Future
 
 from mfistream.analyses.analysis import Burst
 from mfistream.analyses.background import Background
@@ -25,9 +23,6 @@ from mfistream.mining.sliding import Counts, count_in_each
 from mfistream.mining.workers import Workers
 from mfistream.model.items import decode_item
 from mfistream.model.snapshot import Extent, Slides, Snapshot
-
-if TYPE_CHECKING:
-    from concurrent.futures import Future
 
 _WORK_A_TOP_ITEMSET = 1000
 

@@ -1,7 +1,5 @@
 """One lane's windows that have come due, each overlapping the last, gathered so as to be searched together."""
 
-from __future__ import annotations
-
 from array import array
 from bisect import bisect_right
 from functools import cached_property

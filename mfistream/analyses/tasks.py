@@ -1,11 +1,9 @@
 """Mining a series of windows: together where that can be done, and in smaller parts where their union is too large."""
 
-from __future__ import annotations
-
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+lazy from concurrent.futures import Executor, Future
 
 from mfistream.analyses.analysis import Burst
 from mfistream.analyses.pacing import Pace
@@ -15,9 +13,6 @@ from mfistream.mining.limits import Budget
 from mfistream.mining.query import Query
 from mfistream.mining.workers import Core, Workers
 from mfistream.model.snapshot import Slides, Snapshot
-
-if TYPE_CHECKING:
-    from concurrent.futures import Executor, Future
 
 _LOAD_IF_CUT_SHORT = 0.5  # so that the next span is at most twice what was of use in this one
 
@@ -122,7 +117,7 @@ class Task:
             budget.work = min(allowed, self._pace.work_worth(size, self.series.occurrences_in(window + size - 1)))
             try:
                 findings = self._miner.mine_together(self.series, range(window, window + size), budget)
-            except (TooManyResultsError, MemoryError):
+            except TooManyResultsError, MemoryError:
                 self._pace.note_failure(size)
                 size = min(size - 1, self._pace.windows)
                 continue

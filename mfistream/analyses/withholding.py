@@ -1,7 +1,5 @@
 """What to tell the user whose report is withheld."""
 
-from __future__ import annotations
-
 from mfistream.analyses.catalogue import analysis_for
 from mfistream.analyses.reports import AnyReport
 from mfistream.mining.giants import giants_in

@@ -1,7 +1,5 @@
 """The state file. docs/unattended.md gives the format; loading one runs no code."""
 
-from __future__ import annotations
-
 import io
 import json
 import os
@@ -45,7 +43,7 @@ def trusting(name: str) -> Iterator[None]:
         yield
     except StateError:
         raise
-    except (struct.error, ValueError, LookupError, TypeError, OverflowError, RecursionError, MfistreamError):
+    except struct.error, ValueError, LookupError, TypeError, OverflowError, RecursionError, MfistreamError:
         raise StateError(
             f"{name} is damaged, and is left as it is; restore a copy, or remove it to start afresh"
         ) from None

@@ -1,10 +1,8 @@
 """The difference between two trees of JSON objects."""
 
-from __future__ import annotations
-
 from typing import Any, TypedDict, cast
 
-Tree = dict[str, Any]
+type Tree = dict[str, Any]
 
 
 class Patch(TypedDict, total=False):

@@ -1,7 +1,5 @@
 """Transactions as the bytes of a section. Reading checks them before any kernel sees them."""
 
-from __future__ import annotations
-
 import struct
 from itertools import accumulate, pairwise
 
@@ -9,7 +7,7 @@ from mfistream.kernels.windows.offsets import empty_rows, lengths_of, longest_sp
 from mfistream.kernels.windows.packing import are_sets, pack, unpack, width_for
 from mfistream.model.batch import PADDING, Names, Transactions
 
-Section = list[bytes | memoryview]  # in parts, which are never joined in memory
+type Section = list[bytes | memoryview]  # in parts, which are never joined in memory
 
 # How many names, transactions and occurrences, and the lengths of the four parts that follow.
 COUNTS = struct.Struct("<7Q")

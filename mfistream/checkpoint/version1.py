@@ -1,7 +1,5 @@
 """Format version 1, frozen: one header and sections by position. This gives it in today's terms."""
 
-from __future__ import annotations
-
 import json
 import struct
 import zlib

@@ -1,13 +1,12 @@
 """The command: arguments, signals, exit statuses and the terminal."""
 
-from __future__ import annotations
-
 import os
 import sys
 from contextlib import suppress
 from importlib import import_module
 
 import click
+lazy from click.shell_completion import shell_complete
 
 from mfistream import __version__, kernels
 from mfistream.cli.messages import say
@@ -54,8 +53,6 @@ def _status() -> int:
     """Run the command. Every way in which it can end becomes an exit status here."""
     try:
         if (instruction := os.environ.get("_MFISTREAM_COMPLETE")) is not None:
-            from click.shell_completion import shell_complete
-
             return shell_complete(mfistream, {}, "mfistream", "_MFISTREAM_COMPLETE", instruction)
         # Click's own `main` would turn an interrupt and a closed pipe into status 1.
         with mfistream.make_context("mfistream", sys.argv[1:]) as context:

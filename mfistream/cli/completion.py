@@ -1,6 +1,7 @@
 """`mfistream completion`."""
 
 import click
+lazy from click.shell_completion import shell_complete
 
 
 @click.command(
@@ -13,6 +14,4 @@ Examples:
 @click.pass_context
 def completion(context: click.Context, shell: str) -> int:
     """Print the script that completes options in a shell."""
-    from click.shell_completion import shell_complete
-
     return shell_complete(context.find_root().command, {}, "mfistream", "_MFISTREAM_COMPLETE", f"{shell}_source")

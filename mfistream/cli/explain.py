@@ -1,7 +1,5 @@
 """`mfistream explain`: its options."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import click

@@ -1,7 +1,5 @@
 """`mfistream gen`."""
 
-from __future__ import annotations
-
 import signal
 import sys
 import time
@@ -15,6 +13,8 @@ from mfistream.cli.messages import warn_if_uncompiled
 from mfistream.cli.params import COUNT, COUNTS, PATH, Command, option, section
 from mfistream.cli.status import Status
 from mfistream.errors import SettingError
+lazy from mfistream.files import is_special, replacing, require_plain, widen_pipe, write_all, writing
+lazy from mfistream.quest import Quest
 
 _BURSTS_A_SECOND = 100
 
@@ -58,9 +58,6 @@ Examples:
 )
 def gen(name: str, endless: bool, rate: int | None, output: str | None, **shape: Any) -> None:
     """Generate IBM Quest baskets. NAME is like T5.I4.D1000K, the default."""
-    from mfistream.files import is_special, replacing, require_plain, widen_pipe, write_all, writing
-    from mfistream.quest import Quest
-
     warn_if_uncompiled()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(Status.TERMINATED))
     if rate == 0:

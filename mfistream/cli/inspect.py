@@ -1,7 +1,5 @@
 """`mfistream inspect`: its options."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import click
@@ -12,6 +10,7 @@ from mfistream.cli.shared import form, limit, order, results, threshold
 from mfistream.cli.status import Status
 from mfistream.files import write_all, writing
 from mfistream.model.items import printable
+lazy from mfistream.cli.inspection import Inspection
 
 
 @click.command(
@@ -54,8 +53,6 @@ Examples:
 )
 def inspect(path: str, bits: tuple[str, ...], itemsets: tuple[str, ...], key: tuple[str, ...], **options: Any) -> int:
     """Show what a saved window holds or, with a threshold, mine it. The state is left as it is."""
-    from mfistream.cli.inspection import Inspection
-
     inspection = Inspection(path, key)
     source = click.get_current_context().get_parameter_source
     if any(source(name) != ParameterSource.DEFAULT for name in options):

@@ -1,7 +1,5 @@
 """What `mfistream inspect` can tell of a saved window."""
 
-from __future__ import annotations
-
 import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import closing

@@ -1,9 +1,9 @@
 """`--max-memory`: a bound that the system enforces, and the meter that lets a run stop short of it."""
 
-from __future__ import annotations
-
 import threading
 from pathlib import Path
+lazy import resource
+lazy import sys
 
 from mfistream.errors import SettingError
 from mfistream.kernels.buffers import spare_memory
@@ -19,9 +19,6 @@ def _status(*fields: str) -> list[int]:
 
 
 def peak_memory() -> int:
-    import resource
-    import sys
-
     if sys.platform == "linux":  # ru_maxrss would count the parent's peak too
         return _status("VmHWM")[0]
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
@@ -29,8 +26,6 @@ def peak_memory() -> int:
 
 class MemoryBound:
     def __init__(self, bound: int) -> None:
-        import resource
-
         self.bound = bound
         try:
             self._at_start, data = _status("VmRSS", "VmData")

@@ -1,7 +1,5 @@
 """Option types, and help whose options come in titled groups."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from itertools import groupby
 from typing import Any

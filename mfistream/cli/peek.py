@@ -1,7 +1,5 @@
 """`mfistream peek`: its options."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import click
@@ -10,6 +8,9 @@ from mfistream.cli.params import COUNT, NAMES, PATH, Command, option
 from mfistream.cli.streaming import INPUT, RECORDS
 from mfistream.files import write_all, writing
 from mfistream.model.items import printable
+lazy from mfistream.cli.messages import say
+lazy from mfistream.cli.peeking import lines_about
+lazy from mfistream.errors import in_option_words
 
 
 @click.command(
@@ -28,10 +29,6 @@ Examples:
 )
 def peek(path: str, count: int, **options: Any) -> int:
     """Show how the first transactions of FILE, or of stdin, are read: the format, columns, times and items."""
-    from mfistream.cli.messages import say
-    from mfistream.cli.peeking import lines_about
-    from mfistream.errors import in_option_words
-
     for line in lines_about(path, count, options, lambda notice: say(in_option_words(notice))):
         with writing("stdout"):
             write_all(1, f"{printable(line)}\n".encode())

@@ -1,7 +1,5 @@
 """What `mfistream peek` tells of an input."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import replace

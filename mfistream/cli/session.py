@@ -1,10 +1,8 @@
 """One run of `mine` or `explain`: reports go to their destination, and hooks to signals and the terminal."""
 
-from __future__ import annotations
-
 import os
 from contextlib import ExitStack, closing
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from mfistream.cli.messages import warn_if_uncompiled
 from mfistream.cli.signals import Signals
@@ -21,9 +19,8 @@ from mfistream.inputs.files.sources import STDIN
 from mfistream.mining.workers import CalledOffError
 from mfistream.outputs.catalogue import destination_for
 from mfistream.outputs.destinations import Destination
-
-if TYPE_CHECKING:
-    from mfistream.cli.memory import MemoryBound
+lazy from mfistream.cli import memory
+lazy from mfistream.cli.memory import MemoryBound
 
 _OWN_OPTIONS = ("output", "append", "format", "live", "stats", "quiet", "max_memory")
 
@@ -47,8 +44,6 @@ class Session(Hooks):
         signals.before_sudden_exit = self._display.restore_terminal
         self._memory: MemoryBound | None = None
         if max_memory is not None:
-            from mfistream.cli import memory
-
             self._memory = memory.MemoryBound(max_memory)
             self.most_threads = self._memory.most_threads
         self.samples_the_window, self.repeats_reports = live, not append

@@ -1,13 +1,12 @@
 """Signals only leave a note, which the run reads between blocks of input."""
 
-from __future__ import annotations
-
 import os
 import signal
 from collections.abc import Callable
 
 from mfistream.cli.status import Status
 from mfistream.inputs.watchdog import StuckError, Watchdog
+lazy from mfistream.mining.workers import overdue
 
 _GRACE_SECONDS = 5
 
@@ -28,8 +27,6 @@ class Signals:
 
     def allow_final_report(self) -> None:
         """The work that a signal found under way is over. The report that it asks for takes as long as it takes."""
-        from mfistream.mining.workers import overdue
-
         signal.alarm(0)
         overdue.clear()
 
@@ -53,8 +50,6 @@ class Signals:
 
     def _keep_waiting(self, *_: object) -> None:
         """Each second, until the work that a stop found under way is over."""
-        from mfistream.mining.workers import overdue
-
         self._waited += 1
         if self._waited >= _GRACE_SECONDS and self.stop != Status.INTERRUPTED:  # Ctrl-C can be pressed again
             overdue.set()

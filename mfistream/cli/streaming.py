@@ -1,7 +1,5 @@
 """What `mine` and `explain` share: the options for a window, input, output and running unattended, and the run."""
 
-from __future__ import annotations
-
 import gc
 from typing import Any
 

@@ -1,7 +1,5 @@
 """`state`: a run that goes on where the last one stopped."""
 
-from __future__ import annotations
-
 import fcntl
 import os
 import time

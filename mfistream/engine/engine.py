@@ -1,7 +1,5 @@
 """Batches in, scheduled reports out."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator
 from datetime import timedelta
 from itertools import chain

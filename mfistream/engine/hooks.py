@@ -1,13 +1,9 @@
 """Where a run meets its surroundings. The command hangs signals, the terminal, memory and its output on these."""
 
-from __future__ import annotations
-
 import warnings
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from mfistream.engine.engine import Engine
-    from mfistream.inputs.feed import Feed
+lazy from mfistream.engine.engine import Engine
+lazy from mfistream.inputs.feed import Feed
 
 
 class Hooks:

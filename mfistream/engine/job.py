@@ -1,7 +1,5 @@
 """All that decides which reports a run gives."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields, replace
@@ -21,6 +19,10 @@ from mfistream.model.duration import is_duration
 from mfistream.model.quantities import parse_span
 from mfistream.windows.transaction import TransactionWindow
 from mfistream.windows.window import Window
+lazy from mfistream.engine.keyed import KeyedEngine
+lazy from mfistream.windows.adaptive import AdaptiveWindow, Controller
+lazy from mfistream.windows.keyed import Keyed, keyed_like
+lazy from mfistream.windows.time import TimeWindow
 
 _NEEDS = {
     **dict.fromkeys(("min_window", "max_window", "basic_windows", "adaptive_target"), "adaptive"),
@@ -121,14 +123,10 @@ class Job:
     ) -> Window:
         """The meters are for an adaptive window's controller."""
         if isinstance(self.window, str | timedelta) and is_duration(self.window):
-            from mfistream.windows.time import TimeWindow
-
             return TimeWindow(self.window, unit=self.unit or "1s", timezone=self.input.timezone)
         size: Any = parse_span(self.window, "`window`") if isinstance(self.window, str) else self.window
         if not self.adaptive:
             return TransactionWindow(size)
-        from mfistream.windows.adaptive import AdaptiveWindow, Controller
-
         controller = Controller(
             0.4 if self.adaptive_target is None else self.adaptive_target, waited=waited, memory=memory
         )
@@ -144,9 +142,6 @@ def engine_for(window: Window, query: Query, by: Sequence[str] = (), **options: 
     """With `by`, the window is only the pattern for each key's, unless it is keyed already."""
     if not (by or window.by):
         return Engine(window, query, **options)
-    from mfistream.engine.keyed import KeyedEngine
-    from mfistream.windows.keyed import Keyed, keyed_like
-
     return KeyedEngine(window if isinstance(window, Keyed) else keyed_like(window, by), query, **options)
 
 

@@ -1,7 +1,5 @@
 """An engine with a lane for each key."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

@@ -1,15 +1,13 @@
 """What the engine knows of each sequence of reports. There is one lane for each key, or just one."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 
 from mfistream.model.snapshot import Extent
 
 # A window's first and last transactions, its size, and its end in epoch seconds if it has one.
-Cover = list[Any]
-LaneState = Sequence[Any]  # the number of the last report, its cover, and `scheduled_last`
+type Cover = list[Any]
+type LaneState = Sequence[Any]  # the number of the last report, its cover, and `scheduled_last`
 
 
 def cover_of(extent: Extent) -> Cover:

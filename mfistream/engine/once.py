@@ -1,11 +1,9 @@
 """One report, in one call."""
 
-from __future__ import annotations
-
 from collections import deque
 from collections.abc import Iterator, Mapping
 from itertools import chain, islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from mfistream.engine.hooks import Hooks
 from mfistream.engine.job import Job
@@ -15,9 +13,8 @@ from mfistream.errors import InputError, SettingError
 from mfistream.inputs.settings import InputSettings
 from mfistream.mining.explaining.query import ExplainQuery
 from mfistream.model.rows import as_rows, is_frame, is_path
-
-if TYPE_CHECKING:
-    from mfistream.analyses.explanation_reports import ExplanationReport
+lazy from mfistream.analyses.explanation_reports import ExplanationReport
+lazy from mfistream.inputs.objects import Objects
 
 _OF_MANY_REPORTS = ("every", "by", "changes", "follow")
 
@@ -63,8 +60,6 @@ def _of_iterable(source: Any, options: dict[str, Any]) -> Iterator[Any]:
     timed, job = options.pop("timed", False), Job.of(**options | {"input": "jsonl"})
     if first and not isinstance(first[0], Mapping):
         return _of_baskets(whole, timed, job)
-    from mfistream.inputs.objects import Objects
-
     engine, hooks = job.new_engine(job.new_window()), Hooks()
     records = Objects(whole, job.input, **reading_options(job.input, engine.window, False, hooks))
     return chain.from_iterable(Run(records, engine, hooks))

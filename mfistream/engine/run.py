@@ -1,10 +1,7 @@
 """The one loop beneath the command and the library: input to reports, minding hooks and checkpoints."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from mfistream.analyses.analysis import Burst
 from mfistream.engine.engine import Engine
@@ -13,9 +10,7 @@ from mfistream.errors import InputError
 from mfistream.inputs.events import Events, Mark
 from mfistream.mining.workers import CalledOffError, give_up_if_overdue
 from mfistream.model.batch import Batch
-
-if TYPE_CHECKING:
-    from mfistream.engine.checkpointer import Checkpointer
+lazy from mfistream.engine.checkpointer import Checkpointer
 
 
 class Run:

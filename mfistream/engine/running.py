@@ -1,7 +1,5 @@
 """The ways in: a job, or a window and any source of transactions. Both are driven by the same `Run`."""
 
-from __future__ import annotations
-
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
@@ -24,6 +22,9 @@ from mfistream.mining.workers import usable_cores
 from mfistream.model.duration import is_duration
 from mfistream.model.rows import is_frame
 from mfistream.windows.window import Window
+lazy from mfistream.engine.checkpointer import Checkpointer
+lazy from mfistream.inputs.iterables import IterableEvents
+lazy from mfistream.inputs.tracking import TrackingFeed
 
 
 def run(job: Job, hooks: Hooks | None = None) -> Iterator[Any]:
@@ -39,7 +40,7 @@ def run(job: Job, hooks: Hooks | None = None) -> Iterator[Any]:
             yield from burst
 
 
-def bursts_of(job: Job, hooks: Hooks) -> Generator[Burst, None, None]:
+def bursts_of(job: Job, hooks: Hooks) -> Generator[Burst]:
     feed: Feed | None = None
     window = job.new_window(lambda: feed.waited if feed else None, hooks.memory_used)
     is_tracked = bool(job.state or job.follow)
@@ -56,8 +57,6 @@ def bursts_of(job: Job, hooks: Hooks) -> Generator[Burst, None, None]:
         advise=hooks.advise,
     )
     if is_tracked:
-        from mfistream.inputs.tracking import TrackingFeed
-
         options: dict[str, Any] = {"follow": job.follow, "complete": job.complete, "reach": window.reach}
         feed = TrackingFeed(job.files, job.input, notify=hooks.advise, warn=hooks.warn, **options)
     else:
@@ -66,8 +65,6 @@ def bursts_of(job: Job, hooks: Hooks) -> Generator[Burst, None, None]:
     with ExitStack() as stack:
         checkpointer = None
         if job.state:
-            from mfistream.engine.checkpointer import Checkpointer
-
             checkpointer = stack.enter_context(closing(Checkpointer(job.state, engine, feed, hooks)))
         hooks.start(engine, feed)
         yield from Run(feed, engine, hooks, checkpointer)
@@ -118,8 +115,6 @@ def reports(
         how = reading_options(settings, window, bool(every), hooks)
         events: Events = feed_of(paths, transactions.frames, settings, **how)
     else:
-        from mfistream.inputs.iterables import IterableEvents
-
         if query.reading.get("when"):
             raise SettingError("`when` needs read(path), or mfistream.explain for dicts; for baskets give `when_item`")
         engine = engine_for(window, query, InputSettings(by=by).by, every=every, **options)

@@ -1,7 +1,5 @@
 """An engine in the form of a state file, and back. It must have been saved with the same settings."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from mfistream.checkpoint import file

@@ -1,7 +1,5 @@
 """An input whose chunks are batches of Arrow rows, and whose offset counts rows."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from typing import Any
 

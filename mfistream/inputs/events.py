@@ -1,7 +1,5 @@
 """What a run reads from: batches, and marks between them."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from enum import Enum

@@ -1,7 +1,5 @@
 """A run's inputs, one after another, as batches."""
 
-from __future__ import annotations
-
 import os
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -22,6 +20,9 @@ from mfistream.inputs.shaping.questions import DoubtError, Question
 from mfistream.inputs.shaping.shaper import Shaper
 from mfistream.model.batch import Batch
 from mfistream.model.snapshot import Reach
+lazy from mfistream.inputs.parquet import ParquetReading
+lazy from mfistream.inputs.scouting import at_hand, scout
+lazy from mfistream.inputs.sheets import SheetReading
 
 
 class Feed(Events):
@@ -147,8 +148,6 @@ class Feed(Events):
 
     def ahead(self, reading: Reading, taken: list[bytes]) -> Chunks:
         """The chunks that follow, for a scout. Those that cannot be read twice are kept in `taken`."""
-        from mfistream.inputs.scouting import at_hand
-
         is_file = self.source and self.source.regular
         return (
             reading.chunks(self.source, reading.lines.offset)
@@ -157,8 +156,6 @@ class Feed(Events):
         )
 
     def _look_ahead(self, question: Question, reading: Reading, taken: list[bytes]) -> Iterator[Mark]:
-        from mfistream.inputs.scouting import scout
-
         ahead, later = self.ahead(reading, taken), partial(self._files_after, reading.reader.source)
         for _ in scout(question, self.shaper, reading, ahead, later):
             if not taken:
@@ -176,11 +173,7 @@ class Feed(Events):
 def _reading(path: str, name: str, shaper: Shaper, bad_lines: BadLines) -> Reading:
     kind = Reading
     if name == "parquet":
-        from mfistream.inputs.parquet import ParquetReading
-
         kind = ParquetReading
     elif name == "xlsx":
-        from mfistream.inputs.sheets import SheetReading
-
         kind = SheetReading
     return kind(display_name(path), name, shaper, bad_lines)

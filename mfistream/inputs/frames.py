@@ -1,7 +1,5 @@
 """Data frames, or anything else with Arrow's interface, read as a Parquet file of the same data would be."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable, Iterator, Sized
 from itertools import takewhile, tee
@@ -20,6 +18,7 @@ from mfistream.inputs.settings import InputSettings
 from mfistream.inputs.shaping.naming import shown
 from mfistream.model.batch import Batch
 from mfistream.model.rows import NotRowsError, is_frame
+lazy from mfistream.inputs.pandas_frames import as_table
 
 _ROWS_AT_ONCE = 1 << 17
 
@@ -74,8 +73,6 @@ def _batches_of(
     if not is_frame(frame):
         raise NotRowsError(f"column options need data frames or batches of Arrow rows, not {type(frame).__name__}")
     if hasattr(frame, "iloc"):
-        from mfistream.inputs.pandas_frames import as_table
-
         frame = as_table(frame, settings.named_columns, wanted)
     elif isinstance(frame, pyarrow.Array | pyarrow.ChunkedArray):
         frame = pyarrow.table({"items": frame})

@@ -1,7 +1,5 @@
 """Transactions from a Python iterable."""
 
-from __future__ import annotations
-
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Sized
 from itertools import chain, islice

@@ -1,7 +1,5 @@
 """Records that are Python dicts, read as the same records in a JSON file would be."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import islice

@@ -1,7 +1,5 @@
 """What the library is given to read: files, or data frames."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -15,6 +13,7 @@ from mfistream.inputs.formats.catalogue import with_own_time
 from mfistream.inputs.settings import InputSettings
 from mfistream.model.batch import Batch
 from mfistream.model.rows import is_path, require_collected
+lazy from mfistream.inputs.frames import FrameFeed
 
 
 def paths_and_frames(sources: Sequence[Any]) -> tuple[list[str], Any]:
@@ -32,8 +31,6 @@ def feed_of(paths: Sequence[str], frames: Any, settings: InputSettings, **option
     if FRAME not in paths:
         return Feed(paths, settings, **options)
     require_extra("arrow")
-    from mfistream.inputs.frames import FrameFeed
-
     return FrameFeed(frames, settings, **options)
 
 

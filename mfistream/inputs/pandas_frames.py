@@ -1,7 +1,5 @@
 """A pandas frame as an Arrow table. Its own export takes every column, and fails on many that are usual in pandas."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any

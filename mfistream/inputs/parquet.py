@@ -1,7 +1,5 @@
 """A Parquet file, in batches and only the columns in use."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

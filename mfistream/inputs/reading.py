@@ -1,7 +1,5 @@
 """One input being read: its lines, its reader, and how far they have got."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any, TypedDict
 

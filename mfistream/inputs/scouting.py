@@ -1,7 +1,5 @@
 """Reading ahead, to settle what the record in hand leaves open."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -16,7 +14,7 @@ from mfistream.inputs.shaping.shaper import Shaper
 SECONDS_ON_A_PIPE = 1.0
 _BYTES_FROM_A_PIPE = 8 << 20
 
-Later = Callable[[Shaper, BadLines], Iterator[tuple[Reading, Chunks]]]
+type Later = Callable[[Shaper, BadLines], Iterator[tuple[Reading, Chunks]]]
 
 
 def scout(question: Question, shaper: Shaper, reading: Reading, ahead: Chunks, later: Later) -> Iterator[None]:

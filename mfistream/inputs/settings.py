@@ -1,7 +1,5 @@
 """How input is to be read."""
 
-from __future__ import annotations
-
 import codecs
 import re
 from collections.abc import Iterable, Sequence
@@ -94,7 +92,7 @@ class InputSettings:
             b"".decode(self.encoding)
             "".encode(self.encoding)
             object.__setattr__(self, "encoding", codecs.lookup(self.encoding).name.removesuffix("-sig"))
-        except (LookupError, ValueError):
+        except LookupError, ValueError:
             raise SettingError(f"{self.encoding!r} is not a text encoding: try utf-8, cp1252 or utf-16") from None
         time_zone(self.timezone)
         self._check_combination()

@@ -1,7 +1,5 @@
 """A workbook's sheet, which is read as the CSV that it would be saved as."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from mfistream.inputs.files.lines import Lines

@@ -1,7 +1,5 @@
 """A feed that keeps a cursor in each file, for `--state` and `--follow`."""
 
-from __future__ import annotations
-
 import os
 import time
 import warnings

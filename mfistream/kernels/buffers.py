@@ -1,7 +1,5 @@
 """Flat typed memory for the kernels."""
 
-from __future__ import annotations
-
 import mmap
 from array import array
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """One search for how each of a span's windows differs from the one before."""
 
-from __future__ import annotations
-
 from array import array
 from itertools import accumulate
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """How two sets of itemsets, or of rules, differ, where their windows were not searched together."""
 
-from __future__ import annotations
-
 from array import array
 
 from mfistream.kernels.analyses.sides import itemsets_of, mark_as_left

@@ -1,7 +1,5 @@
 """Whether a report is too large only because of a few long transactions."""
 
-from __future__ import annotations
-
 from array import array
 from collections.abc import Callable
 from typing import NamedTuple

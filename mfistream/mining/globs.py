@@ -1,7 +1,5 @@
 """Items named by shell patterns."""
 
-from __future__ import annotations
-
 import re
 from array import array
 from collections.abc import Collection

@@ -7,6 +7,7 @@ from mfistream.mining.search import search
 from mfistream.mining.top import keep_top
 from mfistream.mining.workers import Workers
 from mfistream.model.batch import Transactions
+lazy from mfistream.mining.levelwise import levelwise
 
 
 def find_itemsets(transactions: Transactions, query: Query, workers: Workers) -> tuple[Records, int]:
@@ -17,8 +18,6 @@ def find_itemsets(transactions: Transactions, query: Query, workers: Workers) ->
 def find_within(budget: Budget, transactions: Transactions, query: Query) -> tuple[Records, int]:
     min_count = query.threshold(transactions.size)
     if query.algorithm == "levelwise":
-        from mfistream.mining.levelwise import levelwise
-
         found = levelwise(transactions, query, min_count, budget)
     else:
         found = search(transactions, query, min_count, budget)

@@ -4,8 +4,6 @@ Candidates of one size come from the frequent itemsets of the size below (CIGA),
 the AND of bit-sequences.
 """
 
-from __future__ import annotations
-
 from array import array
 from collections.abc import Iterator, Sequence
 from itertools import combinations, groupby
@@ -24,8 +22,8 @@ from mfistream.mining.records import Records
 from mfistream.mining.sequences import bit_sequences
 from mfistream.model.batch import Transactions
 
-Itemset = tuple[int, ...]
-Level = dict[Itemset, int]
+type Itemset = tuple[int, ...]
+type Level = dict[Itemset, int]
 
 # What Python's tuples and dictionaries cost, in the budget's units.
 _WORK_A_JOIN = 500

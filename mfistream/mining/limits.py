@@ -1,7 +1,5 @@
 """What `max_itemsets` allows a report in time and memory, and what to tell the user whose report needs more."""
 
-from __future__ import annotations
-
 import math
 import threading
 from collections.abc import Iterable, Iterator

@@ -1,7 +1,5 @@
 """A span made ready for the search."""
 
-from __future__ import annotations
-
 from array import array
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Results in bulk, as the flat records that `kernels.records` describes."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 

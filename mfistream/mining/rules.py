@@ -1,7 +1,5 @@
 """Association rules for a set of itemsets."""
 
-from __future__ import annotations
-
 from functools import partial
 from math import log
 

@@ -1,7 +1,5 @@
 """Runs the search kernel over a window or a span, on as many threads as pay."""
 
-from __future__ import annotations
-
 import heapq
 from array import array
 from collections import deque
@@ -33,7 +31,7 @@ from mfistream.model.span import Span
 _PARTS_A_THREAD = 24
 _SHARE_FOR_THREADS = 0.25
 
-_Page = tuple[memoryview, bool]  # and whether it is loose
+type _Page = tuple[memoryview, bool]  # and whether it is loose
 
 
 def search(transactions: Transactions, query: Query, min_count: int, budget: Budget) -> Records:

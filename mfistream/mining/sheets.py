@@ -1,7 +1,5 @@
 """Room for the histories that the threads of one search write."""
 
-from __future__ import annotations
-
 import threading
 from array import array
 

@@ -4,8 +4,6 @@ How many windows make a span depends on how the input came, and the reports must
 is a sliding window that is mined alone. A window that is too large or too dense for that is always mined alone.
 """
 
-from __future__ import annotations
-
 from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple

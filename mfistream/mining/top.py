@@ -1,7 +1,5 @@
 """Exactly the K most frequent itemsets, out of the families that a search kept."""
 
-from __future__ import annotations
-
 from bisect import bisect_left
 from collections.abc import Callable, Iterable
 from math import inf

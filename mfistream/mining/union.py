@@ -1,7 +1,5 @@
 """The itemsets of all of a span's windows, each held once, and one report's selection from them."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple

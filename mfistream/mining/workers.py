@@ -1,7 +1,5 @@
 """The threads that one search may use, and the means to call it off."""
 
-from __future__ import annotations
-
 import os
 import threading
 from collections.abc import Callable

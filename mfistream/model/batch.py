@@ -1,7 +1,5 @@
 """Transactions as flat integer arrays: the form in which they move through the program."""
 
-from __future__ import annotations
-
 from array import array
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence

@@ -1,11 +1,10 @@
 """Lengths of time. Moments are whole seconds since the epoch."""
 
-from __future__ import annotations
-
 import re
 from datetime import UTC, date, datetime, timedelta, tzinfo
 from fractions import Fraction
 from typing import NamedTuple
+lazy from zoneinfo import ZoneInfo
 
 from mfistream.errors import SettingError
 
@@ -26,11 +25,9 @@ def is_duration(text: object) -> bool:
 def time_zone(name: str) -> tzinfo:
     if name.upper() == "UTC":
         return UTC
-    from zoneinfo import ZoneInfo
-
     try:
         return ZoneInfo(name)
-    except (KeyError, ValueError, OSError):
+    except KeyError, ValueError, OSError:
         raise SettingError(f"{name!r} is not a time zone: name one like Europe/London or UTC") from None
 
 

@@ -1,13 +1,11 @@
 """A key is the values of the `by` columns. As a name, each value is followed by a NUL, so that none is empty."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 
 from mfistream.errors import InputError
 from mfistream.model.items import MAX_ITEM_BYTES, printable
 
-Key = dict[str, str]
+type Key = dict[str, str]
 
 END_OF_VALUE = b"\0"
 KEY_TOO_LONG = f"its key is longer than {MAX_ITEM_BYTES >> 10} KiB"

@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from mfistream.errors import SettingError
 
-Share = float | str | Fraction
+type Share = float | str | Fraction
 
 _COUNT = re.compile(r"(\d{1,18}(?:_\d+)*(?:\.\d+)?)([kKMG]?)")
 _SIZE = re.compile(r"(\d{1,18}(?:\.\d+)?) ?([KMGT]?)(?:I?B)?", re.IGNORECASE)

@@ -1,7 +1,5 @@
 """Python collections that can be iterated, but would not give transactions."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from os import PathLike
 from typing import Any

@@ -1,7 +1,5 @@
 """A window at one moment. A snapshot never changes, so it can be mined while the window moves on."""
 
-from __future__ import annotations
-
 from array import array
 from datetime import datetime
 from typing import NamedTuple

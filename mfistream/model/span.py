@@ -1,7 +1,5 @@
 """Windows that overlap, and so are searched together."""
 
-from __future__ import annotations
-
 from array import array
 from typing import NamedTuple
 

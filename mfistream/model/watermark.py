@@ -1,7 +1,5 @@
 """The one owner of time: how far it has got, and how it moves when the input does not say."""
 
-from __future__ import annotations
-
 import math
 import time as system_time
 from collections.abc import Callable
@@ -12,7 +10,7 @@ from mfistream.errors import InputError
 from mfistream.model.batch import LONG_AGO, Batch
 from mfistream.model.duration import DAY, as_moment, time_zone
 
-Time = datetime | float
+type Time = datetime | float
 
 NEVER = -LONG_AGO
 EARLIEST = -50 * 10**9  # the fourth century: early enough for any data, late enough to subtract a window from

@@ -1,10 +1,7 @@
 """Which writer and which destination the options name. A writer's module is imported only when it is wanted."""
 
-from __future__ import annotations
-
 import re
-from collections.abc import Collection
-from importlib import import_module
+from collections.abc import Callable, Collection
 from os.path import splitext
 
 from mfistream.errors import SettingError
@@ -14,15 +11,23 @@ from mfistream.mining.query import Query
 from mfistream.outputs.destinations import Appending, Destination, Replacing
 from mfistream.outputs.documents import DocumentWriter, document_for
 from mfistream.outputs.writer import Writer
+lazy from mfistream.outputs.csv import CsvWriter, TsvWriter
+lazy from mfistream.outputs.fimi import FimiWriter
+lazy from mfistream.outputs.html.writer import HtmlWriter
+lazy from mfistream.outputs.jsonl import JsonWriter
+lazy from mfistream.outputs.latest import LatestOfEachKey
+lazy from mfistream.outputs.parquet import ParquetWriter
+lazy from mfistream.outputs.spmf import SpmfWriter
 
-WRITERS = {
-    "fimi": "mfistream.outputs.fimi:FimiWriter",
-    "jsonl": "mfistream.outputs.jsonl:JsonWriter",
-    "csv": "mfistream.outputs.csv:CsvWriter",
-    "tsv": "mfistream.outputs.csv:TsvWriter",
-    "spmf": "mfistream.outputs.spmf:SpmfWriter",
-    "html": "mfistream.outputs.html.writer:HtmlWriter",
-    "parquet": "mfistream.outputs.parquet:ParquetWriter",
+# Each is given the query, of which only the page makes use.
+WRITERS: dict[str, Callable[[Query], Writer]] = {
+    "fimi": lambda _: FimiWriter(),
+    "jsonl": lambda _: JsonWriter(),
+    "csv": lambda _: CsvWriter(),
+    "tsv": lambda _: TsvWriter(),
+    "spmf": lambda _: SpmfWriter(),
+    "html": lambda query: HtmlWriter(query),
+    "parquet": lambda _: ParquetWriter(),
 }
 _BY_EXTENSION = {f".{name}": name for name in WRITERS} | {".ndjson": "jsonl", ".json": "jsonl", ".htm": "html"}
 _UNWRITTEN = {".xlsx", ".xls", ".ods", ".png", ".jpg", ".jpeg", ".gif", ".svg", ".pdf", ".docx", ".pptx"}
@@ -35,13 +40,10 @@ def format_for(path: str) -> str:
     return _BY_EXTENSION.get(extension, "fimi")
 
 
-def writer_for(name: str, query: Query | None = None) -> Writer:
-    """Only the page needs the `query`, for its titles."""
+def writer_for(name: str, query: Query) -> Writer:
     if name == "parquet":
         require_extra(name)
-    module, _, kind = WRITERS[name].partition(":")
-    writer: Writer = getattr(import_module(module), kind)(*[query] * (name == "html"))
-    return writer
+    return WRITERS[name](query)
 
 
 def destination_for(
@@ -61,8 +63,6 @@ def destination_for(
     if path is None or append or is_special(path):
         return Appending(writer, durable, path)
     if is_keyed and "{key}" not in path:
-        from mfistream.outputs.latest import LatestOfEachKey
-
         return LatestOfEachKey(writer, durable, path)
     return Replacing(writer, durable, path, protected)
 

@@ -1,7 +1,5 @@
 """Where reports go: a stream that they are added to, or files that each hold one."""
 
-from __future__ import annotations
-
 import fcntl
 import os
 import stat
@@ -9,16 +7,14 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, BinaryIO
+from typing import BinaryIO
 
 from mfistream.analyses.reports import AnyReport
 from mfistream.errors import OutputError
 from mfistream.files import replacing, widen_pipe, write_all, writing
 from mfistream.outputs.keys import as_file_name
 from mfistream.outputs.writer import Write, Writer
-
-if TYPE_CHECKING:
-    from mfistream.outputs.journal import Journal
+lazy from mfistream.outputs.journal import Journal
 
 _GATHER_BYTES = 1 << 16
 _LARGEST_SHARE_OF_TIME = 0.1
@@ -74,8 +70,6 @@ class Appending(Destination):
         widen_pipe(self._descriptor)
 
     def join(self, state_path: str, number: int, can_be_read_again: bool) -> int:
-        from mfistream.outputs.journal import Journal
-
         if not (self._is_file and fcntl.fcntl(self._descriptor, fcntl.F_GETFL) & os.O_APPEND):
             return number
         with writing(self._name):
@@ -94,7 +88,7 @@ class Appending(Destination):
                     self._begin(self._writer.preamble(reports[0]), length)
                 self._writer.render_all(reports, self._write)
                 self._flush(completes=reports[-1].number)
-            except (OSError, MemoryError):
+            except OSError, MemoryError:
                 self._gathered.clear()
                 if self._is_file and self._is_at_end():
                     with suppress(OSError):

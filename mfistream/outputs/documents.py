@@ -1,7 +1,5 @@
 """Formats that are one whole file, and so cannot be added to."""
 
-from __future__ import annotations
-
 import io
 import os
 from abc import abstractmethod

@@ -1,7 +1,5 @@
 """A report's figures as people read them, on a terminal or on a page."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -15,7 +13,7 @@ from mfistream.model.keys import described
 _LONGEST_NAME = 18
 _MOST_DECIMALS = 5
 
-Row = dict[str, Any]
+type Row = dict[str, Any]
 
 
 class Figures(NamedTuple):

@@ -1,7 +1,5 @@
 """What the formats for programs share. Each gives a layout for its rows and a frame for its reports."""
 
-from __future__ import annotations
-
 import math
 from abc import abstractmethod
 from collections.abc import Iterator

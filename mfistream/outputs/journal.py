@@ -1,7 +1,5 @@
 """What lets an appended file and a state agree after a kill: a note of where the file stood at each save."""
 
-from __future__ import annotations
-
 import json
 import os
 from contextlib import suppress
@@ -66,7 +64,7 @@ class Journal:
         try:
             with open(self._path, "rb") as file:
                 inode, saves, whole, coming = json.load(file)
-        except (FileNotFoundError, ValueError):  # an empty one is from a kill before the first write
+        except FileNotFoundError, ValueError:  # an empty one is from a kill before the first write
             return saved_number
         status, coming = os.fstat(self._output), Point(*coming)
         if status.st_ino != inode or status.st_size > coming.length or saved_number not in dict(saves):

@@ -1,8 +1,7 @@
 """A key's values in a file name or a spreadsheet's cell, where they must stay plain text."""
 
-from __future__ import annotations
-
 import re
+lazy from hashlib import sha256
 
 from mfistream.model.items import printable
 from mfistream.model.keys import Key
@@ -18,8 +17,6 @@ def as_file_name(key: Key) -> str:
     """
     name = ",".join(re.sub(r"^[.-]|[^\w.-]", _escaped, value) or "%" for value in key.values())
     if len(encoded := name.encode()) > _LONGEST_NAME:
-        from hashlib import sha256
-
         return f"{encoded[: _LONGEST_NAME - 33].decode(errors='ignore')}~{sha256(encoded).hexdigest()[:32]}"
     return name
 

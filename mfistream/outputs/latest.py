@@ -1,7 +1,5 @@
 """One file that holds every key's latest report."""
 
-from __future__ import annotations
-
 import io
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """The columns of `csv`, typed, with items as lists."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import pyarrow.parquet

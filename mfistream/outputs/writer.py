@@ -1,15 +1,14 @@
 """What every format's writer is."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+lazy import json
 
 from mfistream.analyses.analysis import Burst
 from mfistream.analyses.reports import AnyReport
 from mfistream.model.items import printable
 
-Write = Callable[[bytes | memoryview], object]
+type Write = Callable[[bytes | memoryview], object]
 
 
 class Writer(ABC):
@@ -28,8 +27,6 @@ class Writer(ABC):
 
 
 def json_string(text: str) -> str:
-    import json
-
     return printable(json.dumps(text, ensure_ascii=False))
 
 

@@ -1,7 +1,5 @@
 """Every report over a frame at rest."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from functools import partial

@@ -4,8 +4,6 @@ A range owns some reports, and is also given the transactions before it that tho
 calls `placed`, which names the ranges that each transaction is in. An executor calls `share` for one of them.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from datetime import timedelta
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """The first stage: each partition of a frame is read by the job's input options, as a file would be."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial

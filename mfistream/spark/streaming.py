@@ -1,7 +1,5 @@
 """Windows in Structured Streaming, held in Spark's own state."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from functools import partial

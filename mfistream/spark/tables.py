@@ -1,7 +1,5 @@
 """Reports as the rows of a Spark frame."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Transactions as the rows that Spark shuffles: a key, a time and the items, each under its final name."""
 
-from __future__ import annotations
-
 from array import array
 
 import pyarrow

@@ -1,11 +1,9 @@
 """RA-FIG (Chandrika and Kumar): a window of k basic windows whose size follows load and memory."""
 
-from __future__ import annotations
-
 import math
 import time
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from mfistream.errors import SettingError
 from mfistream.kernels.buffers import zeros
@@ -14,9 +12,7 @@ from mfistream.model.quantities import require_whole
 from mfistream.model.snapshot import Reach, Snapshot
 from mfistream.windows.transaction import TransactionWindow
 from mfistream.windows.window import Segment, WindowState
-
-if TYPE_CHECKING:
-    from mfistream.checkpoint.file import Contents
+lazy from mfistream.checkpoint.file import Contents
 
 _GAIN = 0.5
 _TOLERANCE = 0.15  # of the target: within it the size is left alone

@@ -1,12 +1,10 @@
 """A window for each key. They share one store and one time, so a key costs little more than its transactions."""
 
-from __future__ import annotations
-
 import heapq
 from array import array
 from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from mfistream.checkpoint.sections import Section, integers, packed, unpacked
 from mfistream.errors import SettingError
@@ -21,9 +19,7 @@ from mfistream.windows.mirror import Mirror
 from mfistream.windows.time import TimeWindow
 from mfistream.windows.transaction import TransactionWindow
 from mfistream.windows.window import Segment, Window, WindowState, part_of
-
-if TYPE_CHECKING:
-    from mfistream.checkpoint.file import Contents
+lazy from mfistream.checkpoint.file import Contents
 
 _NO_TIMES = memoryview(array("q"))
 _WORTH_MIRRORING = 1000  # transactions; fewer are copied out anew for each report

@@ -1,7 +1,5 @@
 """A window whose transactions lie scattered in the store, copied side by side once and not again for each report."""
 
-from __future__ import annotations
-
 from array import array
 
 from mfistream.kernels.mining.ordering import Sorter

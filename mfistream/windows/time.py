@@ -1,7 +1,5 @@
 """MFI-TimeSW's window: the latest time units, however many transactions each holds."""
 
-from __future__ import annotations
-
 import time as system_time
 from array import array
 from collections import Counter

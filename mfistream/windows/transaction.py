@@ -1,7 +1,5 @@
 """MFI-TransSW's window: the latest N transactions."""
 
-from __future__ import annotations
-
 from array import array
 from collections.abc import Iterable
 

@@ -1,14 +1,14 @@
 """What all windows share: the store beneath them, and the questions that they answer."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Collection
 from functools import partial, reduce
 from operator import and_
 from os import PathLike, fspath
-from typing import TYPE_CHECKING, Any, ClassVar, Self, TypedDict
+from typing import Any, ClassVar, Self, TypedDict
+
+lazy from bitarray import bitarray
 
 from mfistream.analyses.itemset_reports import Report
 from mfistream.analyses.itemsets import mine_itemsets
@@ -35,11 +35,9 @@ from mfistream.model.items import Item, decode_item
 from mfistream.model.quantities import Share
 from mfistream.model.snapshot import Reach, Slides, Snapshot
 from mfistream.model.watermark import Watermark, WatermarkState
-
-if TYPE_CHECKING:
-    from bitarray import bitarray
-
-    from mfistream.checkpoint.file import Contents
+lazy from mfistream.checkpoint import file
+lazy from mfistream.checkpoint.file import Contents
+lazy from mfistream.mining.sequences import bit_sequences
 
 _SPARE_ITEMS = 1 << 18
 _SPARE_NAME_BYTES = 1 << 20
@@ -65,7 +63,7 @@ class WindowState(TypedDict, total=False):
 
 
 # The saved columns of some transactions in a row, by name.
-Segment = dict[str, memoryview]
+type Segment = dict[str, memoryview]
 
 
 class Window(ABC):
@@ -127,8 +125,6 @@ class Window(ABC):
 
     def bits(self, item: Item, *others: Item) -> bitarray:
         """The paper's Bit(X) of an item or an itemset: a bit for each transaction in the window, the oldest first."""
-        from mfistream.mining.sequences import bit_sequences
-
         transactions = self.snapshot().transactions
         return reduce(and_, bit_sequences(transactions, _ids_of(transactions, [item, *others])))
 
@@ -143,13 +139,9 @@ class Window(ABC):
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the window to a file, atomically. `mfistream.load` reads it back."""
-        from mfistream.checkpoint import file
-
         file.StateFile(fspath(path)).write({"window": self.checkpoint(), "run": None}, self.sections())
 
     def __reduce__(self) -> tuple[Any, ...]:
-        from mfistream.checkpoint import file
-
         return self._unpickled, (file.as_bytes({"window": self.checkpoint(), "run": None}, self.sections()),)
 
     @property
@@ -273,8 +265,6 @@ class Window(ABC):
 
     @classmethod
     def _unpickled(cls, content: bytes) -> Self:
-        from mfistream.checkpoint import file
-
         return cls.saved_in(file.parse(memoryview(content), "the pickle"))
 
     def _held(self) -> int:

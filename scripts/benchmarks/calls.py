@@ -1,12 +1,13 @@
 """The library, against other libraries. Ours always includes filling the window from Python lists."""
 
-from __future__ import annotations
-
 from collections import deque
 from collections.abc import Iterator
 from typing import Any
 
 import fim
+lazy import rusket
+lazy from mlxtend import frequent_patterns as mlxtend
+lazy from mlxtend.frequent_patterns import association_rules, fpgrowth
 
 from mfistream import Query, Report, TransactionWindow, reports
 from scripts.benchmarks.datasets import parsed, public
@@ -56,9 +57,6 @@ def _agree_with_pyfim(report: Report, transactions: list[list[int]], least: int,
 
 
 def other_libraries() -> Iterator[Row]:
-    import rusket
-    from mlxtend import frequent_patterns as mlxtend
-
     for name, size, least in (_WINDOWS[0], _WINDOWS[3], _WINDOWS[5]):
         transactions = parsed(public(name), size)
         table, support = one_hot(transactions, least), (least - 0.5) / size
@@ -71,8 +69,6 @@ def other_libraries() -> Iterator[Row]:
 
 
 def rules() -> Iterator[Row]:
-    from mlxtend.frequent_patterns import association_rules, fpgrowth
-
     transactions, work = parsed(public("retail")), "Rules as tuples: retail, count 44, confidence 0.5"
     ours, found = fastest(lambda: list(mined(transactions, min_count=44).rules(0.5)))
     # Mode "o" is the usual support, of both sides. pyfim's consequents are single items; ours are of any size.

@@ -1,7 +1,5 @@
 """What the command prints, set against what the peer finds in the same windows."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from itertools import combinations

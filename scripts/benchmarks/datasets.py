@@ -1,7 +1,5 @@
 """The benchmarks' input, unpacked or generated once into build/data/."""
 
-from __future__ import annotations
-
 import gzip
 import random
 import subprocess

@@ -1,7 +1,5 @@
 """`explain` against pysubgroup and against reading, and narrowed rules against all of them."""
 
-from __future__ import annotations
-
 import json
 import random
 import subprocess

@@ -1,7 +1,5 @@
 """A million records of each input format to one report, against the script that one would write instead."""
 
-from __future__ import annotations
-
 import json
 import random
 import sys
@@ -9,6 +7,8 @@ from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
+
+lazy import polars
 
 from scripts.benchmarks.datasets import FOLDER, public, written
 from scripts.benchmarks.measure import Outcome, Row, agree, mine, process
@@ -101,8 +101,6 @@ def baskets() -> Iterator[Row]:
 
 
 def parquet() -> Iterator[Row]:
-    import polars
-
     path, tenfold = FOLDER / "items.parquet", FOLDER / "items-tenfold.parquet"
     if not tenfold.exists():
         rows = polars.read_csv(_items())

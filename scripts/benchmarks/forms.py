@@ -1,7 +1,5 @@
 """The same sliding work in other forms, against the plain one."""
 
-from __future__ import annotations
-
 import math
 import os
 import subprocess

@@ -1,10 +1,14 @@
 """From a data frame to a data frame, against rusket and mlxtend from the same one."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
+
+lazy import pandas
+lazy import polars
+lazy import rusket
+lazy from mlxtend.frequent_patterns import fpgrowth
+lazy from mlxtend.preprocessing import TransactionEncoder
 
 import mfistream
 from scripts.benchmarks import explaining
@@ -16,15 +20,11 @@ _GROUPED = {"id_column": "order", "item_column": "product"}
 
 
 def one_row_an_item(name: str) -> Any:
-    import pandas
-
     rows = [(order, f"sku-{item}") for order, items in enumerate(parsed(public(name))) for item in items]
     return pandas.DataFrame(rows, columns=list(_GROUPED.values()))
 
 
 def _rusket(frame: Any, least: int) -> Iterator[Callable[[], Any]]:
-    import rusket
-
     def by(miner: Any) -> Any:
         table = rusket.from_transactions(frame, "order", "product", least)
         return miner(table, min_support=(least - 0.5) / len(table))
@@ -33,18 +33,12 @@ def _rusket(frame: Any, least: int) -> Iterator[Callable[[], Any]]:
 
 
 def _mlxtend(frame: Any, least: int, size: int) -> Any:
-    import pandas
-    from mlxtend.frequent_patterns import fpgrowth
-    from mlxtend.preprocessing import TransactionEncoder
-
     baskets, encoder = frame.groupby("order", sort=False)["product"].agg(list).tolist(), TransactionEncoder()
     table = pandas.DataFrame.sparse.from_spmatrix(encoder.fit_transform(baskets, sparse=True), columns=encoder.columns_)
     return fpgrowth(table, (least - 0.5) / size, use_colnames=True)
 
 
 def long_frames() -> Iterator[Row]:
-    import polars
-
     for name, least in (("retail", 88), ("T15I6D200K", 200)):
         frame = one_row_an_item(name)
         size, work = frame["order"].nunique(), f"{name} as one row an item, count {least}"
@@ -63,8 +57,6 @@ def long_frames() -> Iterator[Row]:
 
 
 def to_arrow() -> Iterator[Row]:
-    import rusket
-
     transactions, work = parsed(public("chess")), "chess, count 1,918"
     table = one_hot(transactions, 1918)
     runs = [fastest(partial(miner, table, 1917.5 / len(table)), 9) for miner in (rusket.fpgrowth, rusket.eclat)]
@@ -76,8 +68,6 @@ def to_arrow() -> Iterator[Row]:
 
 
 def other_frames() -> Iterator[Row]:
-    import polars
-
     path = explaining.log(24)
     requests = polars.read_ndjson(path).with_columns(polars.col("ts").str.to_datetime(time_zone="UTC"))
     ours = fastest(lambda: mfistream.explain(requests, when="status>=500", time_column="ts"))[0]

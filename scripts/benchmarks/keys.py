@@ -1,7 +1,5 @@
 """`--by`: many keys against none, against pandas, and in memory."""
 
-from __future__ import annotations
-
 import random
 import sys
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Timing commands and calls, and the row that a benchmark yields."""
 
-from __future__ import annotations
-
 import gc
 import os
 import re

@@ -1,11 +1,11 @@
 """The miners that mfistream is measured against."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 
 import fim
+lazy import numpy
+lazy import pandas
 
 from scripts.benchmarks.measure import fastest
 
@@ -48,9 +48,6 @@ def pyfim_listing(transactions: Sequence[Sequence[Any]], least: int, target: str
 
 def one_hot(transactions: Sequence[Sequence[int]], least: int) -> Any:
     """The frequent items as the table that mlxtend and rusket take. Making it is not timed."""
-    import numpy
-    import pandas
-
     counts = numpy.bincount([item for row in transactions for item in row])
     column_of = {item: column for column, item in enumerate(numpy.flatnonzero(counts >= least))}
     cells = numpy.zeros((len(transactions), len(column_of)), bool)

@@ -1,7 +1,5 @@
 """Sliding windows through the command, against pyfim counting the same windows."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """The backfill against MLlib, against itself on one core, and against the command. Each session is a process."""
 
-from __future__ import annotations
-
 import json
 import os
 import shutil
@@ -12,8 +10,13 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
+lazy import polars
+lazy from pyspark.ml.fpm import FPGrowth
+lazy from pyspark.sql import SparkSession
+
 from scripts.benchmarks.datasets import FOLDER, AbsentError, generated, public
 from scripts.benchmarks.measure import Row, agree, fastest, mine
+lazy from mfistream.spark import backfill
 
 _START = datetime(2023, 1, 1)
 _DAYS = 30
@@ -22,8 +25,6 @@ _READING = {"item_column": "items", "time_column": "time", "support": 0.001}
 
 def _history(baskets: Path, days: int) -> Path:
     """A basket a row, evenly spread. The last is at a day's last second, so that no window is left over."""
-    import polars
-
     path = FOLDER / f"{baskets.stem}-{days}d.parquet"
     if not path.exists():
         lines = polars.read_csv(baskets, has_header=False, new_columns=["line"], schema_overrides=[polars.String])
@@ -72,14 +73,10 @@ def spark_cores() -> Iterator[Row]:
 
 
 def _backfill(frame: Any, options: dict[str, Any]) -> int:
-    from mfistream.spark import backfill
-
     return backfill(frame, **_READING | options).count()
 
 
 def _mllib(frame: Any, days: int) -> int:
-    from pyspark.ml.fpm import FPGrowth
-
     frame, rows = frame.cache(), 0
     for start in (_START + timedelta(day) for day in range(days)):
         window = frame.where(f"time >= timestamp_ntz'{start}' and time < timestamp_ntz'{start + timedelta(1)}'")
@@ -88,8 +85,6 @@ def _mllib(frame: Any, days: int) -> int:
 
 
 def main(cores: str, path: str, work: str, text: str) -> None:
-    from pyspark.sql import SparkSession
-
     settings = {"spark.ui.enabled": "false", "spark.driver.memory": "4g", "spark.sql.shuffle.partitions": "8"}
     with SparkSession.builder.master(f"local[{cores}]").config(map=settings).getOrCreate() as spark:
         frame, options = spark.read.parquet(path), json.loads(text)

@@ -1,7 +1,5 @@
 """Reading, starting, growing and resuming: whole processes against scripts and against ourselves."""
 
-from __future__ import annotations
-
 import shutil
 import sys
 from collections.abc import Iterator

@@ -5,17 +5,14 @@ import json
 import lzma
 import os
 import resource
-import sys
 from collections import Counter, defaultdict
+from compression import zstd
 from datetime import datetime, timedelta
-from importlib import import_module
 from itertools import combinations
 from pathlib import Path
 
 import pytest
 from helpers import PAPER, counted, error_of, final, mined, run, shared
-
-zstd = import_module("compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd")
 
 LONG_BASKET = " ".join(map(str, range(28)))
 

@@ -308,7 +308,7 @@ def test_changes_written_in_bulk_are_those_written_one_by_one(name, window):
     chance = random.Random(5)
     write([chance.sample(["a", "b", "c", "#SUP:", "d" * 40, "7"], 3) for _ in range(150)])
     job = Job.of("data", input="fimi", every=1, support=0.2, changes=True, **window)
-    writer, in_bulk, one_by_one = writer_for(name), io.BytesIO(), io.BytesIO()
+    writer, in_bulk, one_by_one = writer_for(name, Query(top=1)), io.BytesIO(), io.BytesIO()
     bursts = list(bursts_of(job, Hooks()))
     for burst in bursts:
         writer.render_all(burst, in_bulk.write)

@@ -8,7 +8,7 @@ import pytest
 from helpers import baskets
 from hypothesis import given, strategies as st
 
-from mfistream import TransactionWindow
+from mfistream import Query, TransactionWindow
 from mfistream.outputs.catalogue import writer_for
 
 awkward = st.sampled_from(
@@ -17,7 +17,7 @@ awkward = st.sampled_from(
 
 
 def rendered(report, name):
-    writer, text = writer_for(name), io.BytesIO()
+    writer, text = writer_for(name, Query(top=1)), io.BytesIO()
     text.write(writer.preamble(report))
     writer.render(report, text.write)
     return text.getvalue().decode()

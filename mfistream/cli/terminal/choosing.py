@@ -1,7 +1,5 @@
 """Whether there is a person to draw for. rich is imported only if there is."""
 
-from __future__ import annotations
-
 import os
 
 from mfistream.cli.terminal.display import Display
@@ -9,6 +7,9 @@ from mfistream.errors import SettingError
 from mfistream.mining.query import Query
 from mfistream.outputs.catalogue import format_for, writer_for
 from mfistream.outputs.writer import Writer
+lazy from mfistream.cli.terminal.dashboard import Dashboard
+lazy from mfistream.cli.terminal.progress import Progress
+lazy from mfistream.cli.terminal.table import TableWriter
 
 
 def display_for(live: bool, quiet: bool, stats: bool, shares_terminal: bool) -> Display:
@@ -16,12 +17,8 @@ def display_for(live: bool, quiet: bool, stats: bool, shares_terminal: bool) -> 
     if live:
         if not os.isatty(2):
             raise SettingError("`live` draws on a terminal, and stderr is not one")
-        from mfistream.cli.terminal.dashboard import Dashboard
-
         return Dashboard(quiet, stats, shares_terminal)
     if os.isatty(2) and not quiet:
-        from mfistream.cli.terminal.progress import Progress
-
         return Progress(quiet, stats, shares_terminal)
     return Display(quiet, stats)
 
@@ -33,6 +30,4 @@ def chosen_writer(name: str | None, output: str | None, query: Query) -> Writer:
         raise SettingError("parquet is not for a terminal: give -o NAME.parquet")
     if name != "table":
         return writer_for(name, query)
-    from mfistream.cli.terminal.table import TableWriter
-
     return TableWriter(query, on_terminal)

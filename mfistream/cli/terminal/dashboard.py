@@ -1,7 +1,5 @@
 """`--live`: the window's top itemsets, rules or patterns, redrawn in place."""
 
-from __future__ import annotations
-
 import os
 import time
 from collections import deque

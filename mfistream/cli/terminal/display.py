@@ -1,7 +1,5 @@
 """What a run says on stderr. This one draws nothing, so it suits logs, pipes and cron."""
 
-from __future__ import annotations
-
 import shlex
 import time
 
@@ -16,6 +14,8 @@ from mfistream.inputs.feed import Feed
 from mfistream.mining.explaining.query import ExplainQuery
 from mfistream.model.keys import described
 from mfistream.outputs.destinations import Destination
+lazy from mfistream.analyses.withholding import withheld_notice
+lazy from mfistream.cli.memory import peak_memory
 
 
 class Display:
@@ -55,8 +55,6 @@ class Display:
         if reports[-1].withheld:
             self.withheld += 1
             if self.withheld == 1:
-                from mfistream.analyses.withholding import withheld_notice
-
                 self.warn(withheld_notice(reports[-1], self.engine.query))
         elif isinstance(self.engine.query, ExplainQuery):
             self._advise_on_echoes(reports[-1], self.engine.query)
@@ -121,8 +119,6 @@ class Display:
                 return
 
     def _statistics(self) -> str:
-        from mfistream.cli.memory import peak_memory
-
         seconds = time.monotonic() - self.started
         rows = self.engine.analysis.noun
         return (

@@ -1,7 +1,5 @@
 """Small pieces of terminal text."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator, Sequence
 

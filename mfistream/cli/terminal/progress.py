@@ -1,21 +1,20 @@
 """One line of progress on a terminal's stderr, once the work has turned out to be long."""
 
-from __future__ import annotations
-
 import os
 import threading
 import time
 from contextlib import suppress
-from typing import TYPE_CHECKING
+
+lazy from rich.console import Console
+lazy from rich.text import Text
 
 from mfistream.analyses.analysis import Burst
 from mfistream.cli.terminal.display import Display
 from mfistream.inputs.files.sources import STDIN
 from mfistream.outputs.destinations import Destination
-
-if TYPE_CHECKING:
-    from mfistream.engine.engine import Engine
-    from mfistream.inputs.feed import Feed
+lazy from mfistream.cli.terminal.drawing import bar, brief
+lazy from mfistream.engine.engine import Engine
+lazy from mfistream.inputs.feed import Feed
 
 _FIRST_AFTER = 0.5
 _REDRAW_EVERY = 0.2
@@ -73,9 +72,6 @@ class Progress(Display):
     def _keep_drawing(self) -> None:
         if self._closed.wait(_FIRST_AFTER):
             return
-        from rich.console import Console
-        from rich.text import Text
-
         console = Console(stderr=True)
         while True:
             line = Text.assemble(*self._parts())
@@ -91,8 +87,6 @@ class Progress(Display):
             self._closed.wait(_REDRAW_EVERY)
 
     def _parts(self) -> list[str | tuple[str, str]]:
-        from mfistream.cli.terminal.drawing import bar, brief
-
         seconds, done, window = time.monotonic() - self.started, self.feed.bytes_read, self.engine.window
         parts: list[str | tuple[str, str]] = []
         if self._total_bytes and done:

@@ -1,7 +1,5 @@
 """Reports for people: most frequent first, cut to the screen."""
 
-from __future__ import annotations
-
 import io
 import sys
 

@@ -1,7 +1,5 @@
 """What every schedule is."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import TypedDict
 

@@ -1,18 +1,13 @@
 """Reports after so many transactions."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from mfistream.engine.schedules.base import Schedule
 from mfistream.model.batch import Batch
 from mfistream.model.snapshot import Slides
 from mfistream.model.watermark import NEVER, Watermark
 from mfistream.windows.window import Window
-
-if TYPE_CHECKING:
-    from mfistream.windows.adaptive import AdaptiveWindow
+lazy from mfistream.windows.adaptive import AdaptiveWindow
 
 
 class EveryCount(Schedule):

@@ -1,7 +1,5 @@
 """Reports that depend on the transactions' times."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 

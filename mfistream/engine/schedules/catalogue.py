@@ -1,10 +1,8 @@
 """Which schedule a window and `every` make."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from datetime import timedelta
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 from mfistream.engine.schedules.base import Schedule
 from mfistream.engine.schedules.by_count import EveryCount, EverySlide
@@ -13,9 +11,8 @@ from mfistream.model.duration import Duration, is_duration
 from mfistream.model.quantities import parse_span, require_whole
 from mfistream.model.watermark import Watermark
 from mfistream.windows.window import Window
-
-if TYPE_CHECKING:
-    from mfistream.windows.adaptive import AdaptiveWindow
+lazy from mfistream.engine.schedules.by_time import timed_schedule
+lazy from mfistream.windows.adaptive import AdaptiveWindow
 
 
 def schedule_for(
@@ -35,8 +32,6 @@ def schedule_for(
     if waits and not (period and window.watermark):
         raise SettingError("`lateness` holds back a time window's reports: give `window` and `every` as durations")
     if period or (count and window.watermark):
-        from mfistream.engine.schedules.by_time import timed_schedule
-
         return timed_schedule(window, watermark, period or count or 0, partial, too_old)
     if window.adapts:
         return EverySlide(cast("AdaptiveWindow", window), watermark, count, partial)

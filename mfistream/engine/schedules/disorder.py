@@ -1,9 +1,6 @@
 """Transactions that come after their time."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from mfistream.engine.schedules.base import ScheduleState
 from mfistream.errors import InputError, MisreadError
@@ -11,9 +8,7 @@ from mfistream.kernels.windows.timeline import first_outside, last_highest, net_
 from mfistream.model.batch import Batch
 from mfistream.model.duration import Duration, as_datetime
 from mfistream.model.watermark import NEVER
-
-if TYPE_CHECKING:
-    from mfistream.windows.time import TimeWindow
+lazy from mfistream.windows.time import TimeWindow
 
 
 class Disorder:

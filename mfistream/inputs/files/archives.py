@@ -1,7 +1,5 @@
 """Finding the other folders that a log's older files go to."""
 
-from __future__ import annotations
-
 import os
 import re
 from bisect import bisect_left
@@ -9,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from itertools import chain, islice
+lazy import glob
 
 from mfistream.inputs.files.cursors import Cursor
 from mfistream.inputs.files.names import is_rotation
@@ -59,8 +58,6 @@ def _shows_rotation(cursor: Cursor, file: File) -> bool:
 
 def in_later_folders(homes: list[str]) -> list[str]:
     """The homes that a rotator which makes a folder for each day or month has made after these."""
-    import glob
-
     later = []
     for folder, name in map(os.path.split, homes):
         pattern = re.sub(r"(?<=/)\d[\d._-]*(?=/|$)", lambda date: re.sub(r"\d", "[0-9]", date[0]), glob.escape(folder))

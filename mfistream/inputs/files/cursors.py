@@ -1,7 +1,5 @@
 """How far a file has been read, and the fingerprint by which it is known again under any name."""
 
-from __future__ import annotations
-
 import zlib
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypedDict

@@ -1,7 +1,5 @@
 """Telling a file that was edited from one that was replaced."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from mfistream.inputs.files.cursors import MARK_BYTES, PREAMBLE_LINES, Fingerprint, digest, is_distinctive

@@ -1,7 +1,5 @@
 """The verdict on a log's files that no cursor has read in: new data, a copy, an edit, or none of our business."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass, field
 

@@ -1,7 +1,5 @@
 """Chunks of bytes to blocks of whole lines, keeping the exact place reached in the input."""
 
-from __future__ import annotations
-
 import codecs
 import re
 from collections.abc import Iterator

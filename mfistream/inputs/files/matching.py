@@ -1,7 +1,5 @@
 """Which file on disk is which file that was read before."""
 
-from __future__ import annotations
-
 import os
 
 from mfistream.compression import split_compression
@@ -9,7 +7,7 @@ from mfistream.inputs.files.cursors import MARK_BYTES, Cursor
 from mfistream.inputs.files.names import is_rotation
 from mfistream.inputs.files.survey import File, by_log, signature_of
 
-Pairs = dict[File, Cursor]
+type Pairs = dict[File, Cursor]
 
 
 def match(cursors: list[Cursor], files: list[File]) -> Pairs:

@@ -1,7 +1,5 @@
 """How rotators name the older files of a log."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections import defaultdict

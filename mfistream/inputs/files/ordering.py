@@ -1,7 +1,5 @@
 """The order in which a log's older files were written. Rotators number them either way, so names alone do not tell."""
 
-from __future__ import annotations
-
 from mfistream.inputs.files.names import counter_of, numbers_in
 from mfistream.inputs.files.survey import File
 

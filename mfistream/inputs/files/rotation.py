@@ -1,7 +1,5 @@
 """What to read next in each log, after any number of rotations."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable
 from typing import TypedDict

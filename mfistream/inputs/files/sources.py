@@ -1,7 +1,5 @@
 """Files, pipes and FIFOs as chunks of bytes, without ever blocking for long."""
 
-from __future__ import annotations
-
 import errno
 import io
 import os
@@ -25,7 +23,7 @@ CHUNK_BYTES = 1 << 18
 _PAUSE_TO_WORK = 5
 _SHORTEST_PAUSE, _LONGEST_ROUND = 0.001, 0.01  # in seconds
 
-Chunks = Iterator[bytes | None]  # None whenever there is nothing yet
+type Chunks = Iterator[bytes | None]  # None whenever there is nothing yet
 
 
 def display_name(path: str) -> str:

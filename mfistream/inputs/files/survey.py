@@ -1,7 +1,5 @@
 """The files that a log has on disk at one moment."""
 
-from __future__ import annotations
-
 import os
 import stat
 import time

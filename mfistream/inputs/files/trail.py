@@ -1,7 +1,5 @@
 """Reading on from a cursor, with proof at every chunk that the file is still the one that the cursor has read."""
 
-from __future__ import annotations
-
 from mfistream.inputs.files.cursors import MARK_BYTES, Fingerprint
 from mfistream.inputs.files.sources import Chunks, Source
 from mfistream.inputs.files.survey import ChangedError, File

@@ -1,7 +1,5 @@
 """Apache's and nginx's common and combined logs."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from functools import cached_property

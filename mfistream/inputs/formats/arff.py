@@ -1,7 +1,5 @@
 """Weka's ARFF, dense and sparse."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

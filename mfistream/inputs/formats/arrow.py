@@ -1,13 +1,12 @@
 """Batches of Arrow columns as records. Wherever they can, a record's items stay a stretch of codes."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
 import pyarrow
+lazy from pyarrow import compute
 
 from mfistream.errors import InputError, MisreadError
 from mfistream.inputs.files.lines import Block
@@ -30,7 +29,7 @@ _PANDAS_ROW_NUMBERS = "__index_level_"
 _TRUE_COLUMNS = "\0true"  # the names of its one-hot columns that hold a true value
 _SECONDS = "\0seconds"  # its time
 
-_Columns = dict[str, Iterable[Any]]
+type _Columns = dict[str, Iterable[Any]]
 
 
 class ArrowReader(ObjectReader):
@@ -161,8 +160,6 @@ class ArrowReader(ObjectReader):
 
 
 def _true_rows(name: str, column: pyarrow.Array) -> memoryview:
-    from pyarrow import compute
-
     if not pyarrow.types.is_boolean(column.type):
         values, codes = coded(column)
         column = pyarrow.array([is_true(name, text_of(value)) for value in values]).take(as_array(codes))

@@ -1,19 +1,18 @@
 """Arrow's columns as Python values. Each distinct one is converted once, to what JSON would have for it."""
 
-from __future__ import annotations
-
 from array import array
 from typing import Any
 
 import pyarrow
 from pyarrow import types
+lazy from pyarrow import compute
 
 from mfistream.inputs.formats.typed import as_plain
 from mfistream.kernels.inputs.columnar import cells_of, lists_of, records_of
 from mfistream.kernels.windows.offsets import to_offsets
 from mfistream.model.arrow import integers
 
-Coded = tuple[list[Any], memoryview]  # the distinct values, and for each row the place of its own
+type Coded = tuple[list[Any], memoryview]  # the distinct values, and for each row the place of its own
 
 
 def cells(column: pyarrow.Array) -> list[Any]:
@@ -39,8 +38,6 @@ def epoch_seconds(times: pyarrow.Array, zone: str) -> pyarrow.Array | None:
     """None unless they are timestamps, none is missing, and none of a naive column is at a change of the clocks."""
     if not types.is_timestamp(times.type) or times.null_count:
         return None
-    from pyarrow import compute
-
     if not (times.type.tz or zone.upper() == "UTC"):
         try:
             times = compute.assume_timezone(times, zone)

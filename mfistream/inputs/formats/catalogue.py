@@ -1,11 +1,8 @@
 """Which format an input has, and which options go with that. A reader's module is imported only when it is wanted."""
 
-from __future__ import annotations
-
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
-from importlib import import_module
 from os.path import isfile, splitext
 
 from mfistream.compression import name_within
@@ -15,21 +12,33 @@ from mfistream.inputs.formats import foreign
 from mfistream.inputs.formats.base import BadLines, Reader
 from mfistream.inputs.settings import OWN_TIME, InputSettings
 from mfistream.inputs.shaping.shaper import Shaper
+lazy from mfistream.inputs.formats.access import AccessReader
+lazy from mfistream.inputs.formats.arff import ArffReader
+lazy from mfistream.inputs.formats.arrow import ArrowReader
+lazy from mfistream.inputs.formats.csv import CsvReader
+lazy from mfistream.inputs.formats.fimi import FimiReader
+lazy from mfistream.inputs.formats.guessing import GuessingReader
+lazy from mfistream.inputs.formats.ibm import IbmReader
+lazy from mfistream.inputs.formats.jsonl import JsonReader
+lazy from mfistream.inputs.formats.logfmt import LogfmtReader
+lazy from mfistream.inputs.formats.pattern import PatternReader, compiled
+lazy from mfistream.inputs.formats.w3c import W3cReader
 
 GUESSED = "guessed"
-READERS = {
-    "fimi": "fimi:FimiReader",
-    "ibm": "ibm:IbmReader",
-    "csv": "csv:CsvReader",
-    "jsonl": "jsonl:JsonReader",
-    "access": "access:AccessReader",
-    "logfmt": "logfmt:LogfmtReader",
-    "w3c": "w3c:W3cReader",
-    "arff": "arff:ArffReader",
-    "parquet": "arrow:ArrowReader",
-    "xlsx": "csv:CsvReader",
+# Behind a function, so that naming a reader does not import it.
+READERS: dict[str, Callable[[], type[Reader]]] = {
+    "fimi": lambda: FimiReader,
+    "ibm": lambda: IbmReader,
+    "csv": lambda: CsvReader,
+    "jsonl": lambda: JsonReader,
+    "access": lambda: AccessReader,
+    "logfmt": lambda: LogfmtReader,
+    "w3c": lambda: W3cReader,
+    "arff": lambda: ArffReader,
+    "parquet": lambda: ArrowReader,
+    "xlsx": lambda: CsvReader,
 }
-_UNNAMED = {"pattern": "pattern:PatternReader", GUESSED: "guessing:GuessingReader", "frame": "arrow:ArrowReader"}
+_UNNAMED: dict[str, Callable[[], type[Reader]]] = {"pattern": lambda: PatternReader, "frame": lambda: ArrowReader}
 _BY_EXTENSION = {
     **{f".{name}": name for name in ("csv", "jsonl", "ibm", "logfmt", "arff", "parquet", "xlsx")},
     ".tsv": "csv",
@@ -48,7 +57,7 @@ def format_of(path: str, settings: InputSettings) -> str:
     if settings.input not in (None, *READERS):
         raise SettingError(f"`input` is one of {', '.join(READERS)}, not {settings.input!r}")
     if settings.pattern is not None:
-        import_module(f"{__package__}.pattern").compiled(settings.pattern)
+        compiled(settings.pattern)
     unrotated = name_within(path).rstrip("0123456789._T:-")  # as of sales.csv.1
     by_name = _BY_EXTENSION.get(splitext(unrotated)[1].lower(), GUESSED if settings.every_column else "fimi")
     name = "pattern" if settings.pattern is not None else settings.input or by_name
@@ -89,9 +98,14 @@ def with_own_time(settings: InputSettings, paths: Sequence[str], needs_time: boo
 
 
 def reader_for(name: str, shaper: Shaper, bad_lines: BadLines, source: str) -> Reader:
-    module, _, kind = (READERS | _UNNAMED)[name].partition(":")
-    reader: Reader = getattr(import_module(f"{__package__}.{module}"), kind)(shaper, bad_lines, source)
-    return reader
+    if name == GUESSED:
+        return GuessingReader(shaper, bad_lines, source, _checked_reader)
+    return (READERS | _UNNAMED)[name]()(shaper, bad_lines, source)
+
+
+def _checked_reader(name: str, shaper: Shaper, bad_lines: BadLines, source: str) -> Reader:
+    check_options(name, source, shaper.settings)
+    return reader_for(name, shaper, bad_lines, source)
 
 
 def _plainly(path: str) -> str | None:

@@ -1,7 +1,5 @@
 """The columns of a CSV file, and the items that its rows give."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 from operator import itemgetter

@@ -1,14 +1,12 @@
 """CSV: baskets, one row for each item, attribute columns or one-hot columns."""
 
-from __future__ import annotations
-
 import csv
 import io
 import re
 from collections.abc import Generator, Iterator
 from contextlib import suppress
 from operator import itemgetter
-from typing import TYPE_CHECKING
+lazy from _csv import Reader
 
 from mfistream.errors import InputError
 from mfistream.inputs.files.lines import MAX_LINE_BYTES, Block
@@ -25,9 +23,6 @@ from mfistream.kernels.inputs.collect import regular_rows
 from mfistream.kernels.inputs.getters import LineNumber
 from mfistream.kernels.inputs.tokenise import count_lines
 from mfistream.model.batch import Batch
-
-if TYPE_CHECKING:
-    from _csv import Reader
 
 _STRAYS = CONTROLS + "\xa0"
 _QUOTED_CELL = r'"(?:[^"\n]|"")*+" *+(?=[\t\n])|"(?:[^"\t]|"")*+" *+(?=[\t\n])'

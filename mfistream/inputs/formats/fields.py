@@ -1,7 +1,5 @@
 """What the formats share whose lines are fields split by white space."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -42,7 +40,7 @@ class Fields(NamedTuple):
 
 
 # By row, why it gives no transaction: a bad line's cause, "" for a blank line, or None for one with only a time.
-Faults = dict[int, str | InputError | None]
+type Faults = dict[int, str | InputError | None]
 
 
 class FieldReader(Reader):

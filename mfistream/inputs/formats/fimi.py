@@ -1,7 +1,5 @@
 """A transaction a line, its items split by white space; with SPMF's lines that name numbered items."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from typing import TypedDict
@@ -12,6 +10,7 @@ from mfistream.inputs.formats.fields import FieldReader
 from mfistream.inputs.shaping.shaper import Shaper
 from mfistream.kernels.inputs.blanks import trim
 from mfistream.model.batch import Batch, Names
+lazy from mfistream.inputs.formats.layouts import one_item_a_row
 
 _REMARKS = rb"(?m)((?:^[ \t]*(?:%b)\n)+)"
 _ALWAYS = rb"@(?:CONVERTED_FROM_\w+[ \t]*|[A-Z_]+=.*)|%(?:[ \t%].*)?"
@@ -68,12 +67,11 @@ class FimiReader(FieldReader):
         rows = self._sample
         if len(rows) > 1 and all(map(_is_counted, rows)):
             raise self.misread(1, f"this looks like IBM's `id id count item...`; add --input ibm{_OR_FIMI}")
-        if len(rows) > 2 and not (self.time_fields or self.settings.by) and {len(row) for row in rows} in ({2}, {3}):
-            from mfistream.inputs.formats.layouts import one_item_a_row
-
-            if grouping := one_item_a_row([[field.decode(errors="replace") for field in row] for row in rows]):
-                options = f"--input csv --separator {'tab' if self._is_tabbed else repr(' ')} --no-header {grouping}"
-                raise self.misread(1, f"this looks like one item a line, with its id; add {options}{_OR_FIMI}")
+        if len(rows) <= 2 or self.time_fields or self.settings.by or {len(row) for row in rows} not in ({2}, {3}):
+            return
+        if grouping := one_item_a_row([[field.decode(errors="replace") for field in row] for row in rows]):
+            options = f"--input csv --separator {'tab' if self._is_tabbed else repr(' ')} --no-header {grouping}"
+            raise self.misread(1, f"this looks like one item a line, with its id; add {options}{_OR_FIMI}")
 
     def checkpoint(self) -> FimiState:
         names = {key.decode(): name.decode() for key, name in self._names.items()}

@@ -1,7 +1,5 @@
 """Formats known by sight, so that a message can name them, or `explain` read them."""
 
-from __future__ import annotations
-
 import re
 
 from mfistream.inputs.settings import InputSettings

@@ -1,22 +1,26 @@
 """A reader for `explain`, which takes an input whose name says nothing for what its first lines plainly are."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from mfistream.inputs.files.lines import Block
 from mfistream.inputs.formats import foreign
 from mfistream.inputs.formats.base import BadLines, Reader
-from mfistream.inputs.formats.catalogue import check_options, reader_for
 from mfistream.inputs.settings import OWN_TIME
 from mfistream.inputs.shaping.shaper import Shaper
 from mfistream.model.batch import Batch
 
 
 class GuessingReader(Reader):
-    def __init__(self, shaper: Shaper, bad_lines: BadLines, source: str) -> None:
+    def __init__(
+        self,
+        shaper: Shaper,
+        bad_lines: BadLines,
+        source: str,
+        reader_for: Callable[[str, Shaper, BadLines, str], Reader],
+    ) -> None:
         super().__init__(shaper, bad_lines, source)
+        self._reader_for = reader_for
         self._reader: Reader | None = None
 
     def read(self, block: Block) -> Iterator[Batch]:
@@ -52,6 +56,5 @@ class GuessingReader(Reader):
     def _become(self, name: str) -> Reader:
         if self.shaper.settings.time_column == OWN_TIME and name in ("fimi", "csv"):
             self.shaper.do_without_time(self.source)
-        check_options(name, self.source, self.shaper.settings)
-        self.format, self._reader = name, reader_for(name, self.shaper, self.bad_lines, self.source)
+        self.format, self._reader = name, self._reader_for(name, self.shaper, self.bad_lines, self.source)
         return self._reader

@@ -1,7 +1,5 @@
 """JSON Lines: an array of items on each line, or an object."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any

@@ -1,7 +1,5 @@
 """Signs, in the first rows of a file, that its cells are not all items. Each doubt comes with its remedy."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -9,7 +7,7 @@ from itertools import groupby
 
 from mfistream.inputs.shaping.naming import shown
 
-Row = list[str]
+type Row = list[str]
 
 NUMBER_OR_DATE = r"[-+]?\d[\d.,:/ T+Z-]*"
 _ID = r"([^\d=]{0,12}?)(\d[\d.:/ TZ+-]*|[0-9a-f-]{32,36})"
@@ -46,7 +44,7 @@ def _are_grouped(keys: list[tuple[str, ...]], items: tuple[str, ...]) -> bool:
     if (len(keys) == 2 and keys[0] == keys[1]) or not any(map(str.isdigit, "".join(items))):
         return True
     # Numbers on both sides could be short baskets in sorted order, or a counter of lines.
-    are_apart = set(items).isdisjoint(keys[-1]) or any(map(str.__eq__, keys[-1], items))
+    are_apart = set(items).isdisjoint(keys[-1]) or any(map(str.__eq__, keys[-1], items, strict=True))
     return len(set(items)) < len(items) and len(ids) >= (4 if are_apart else 8)
 
 

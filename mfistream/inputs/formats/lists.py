@@ -1,10 +1,9 @@
 """A basket in one cell, as pandas, NumPy and JSON write a list: `['tea', 'jam']`, `['tea' 'jam']`, `[1 2]`."""
 
-from __future__ import annotations
-
 import json
 import re
 from contextlib import suppress
+lazy import ast
 
 from mfistream.errors import InputError
 from mfistream.inputs.shaping.naming import name_of_cell
@@ -65,8 +64,6 @@ def _whole(members: list[str]) -> list[str]:
 
 def _unquoted(member: str) -> str:
     if "\\" in member:
-        import ast
-
         for decode in (json.loads, ast.literal_eval):
             with suppress(ValueError, SyntaxError):
                 return str(decode(member).encode().decode())  # which refuses half of a surrogate pair

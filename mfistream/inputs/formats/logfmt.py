@@ -1,7 +1,5 @@
 """logfmt: `a=1 msg="two words"`."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import suppress
 

@@ -1,7 +1,5 @@
 """What the formats share whose records are dicts: finding columns in them, and the items that they give."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, lru_cache
 from typing import Any, ClassVar, TypedDict

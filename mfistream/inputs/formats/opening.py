@@ -1,7 +1,5 @@
 """How a CSV file opens: titles, a header and a separator, and a sample of rows to check them against."""
 
-from __future__ import annotations
-
 import re
 from typing import NoReturn, TypedDict
 

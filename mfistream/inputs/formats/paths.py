@@ -1,7 +1,5 @@
 """Values within nested records."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Any line, by the named groups of a regular expression."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from typing import Any

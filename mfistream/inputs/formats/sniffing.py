@@ -1,7 +1,5 @@
 """Reading the first lines of a CSV file: its separator and its header."""
 
-from __future__ import annotations
-
 import csv
 import re
 from collections import Counter

@@ -1,7 +1,5 @@
 """The typed cells of a spreadsheet or a Parquet file, as a clean text file would spell them."""
 
-from __future__ import annotations
-
 import math
 from datetime import date, time, timedelta
 from decimal import Decimal

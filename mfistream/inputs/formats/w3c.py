@@ -1,7 +1,5 @@
 """Logs that name their columns in a `#Fields` line, as IIS, CloudFront and Zeek write them."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from functools import partial

@@ -1,7 +1,5 @@
 """A sheet of an Excel workbook as CSV, so that titles, headers and baskets are dealt with as they are there."""
 
-from __future__ import annotations
-
 import csv
 import io
 import re

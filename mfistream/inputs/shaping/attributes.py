@@ -1,7 +1,5 @@
 """How each column's values are spelled as items."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 

@@ -1,7 +1,5 @@
 """Numbers as ranges, since a latency of its own is never frequent."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_right
 from collections import defaultdict

@@ -1,7 +1,5 @@
 """`--where`: a test of one column's value."""
 
-from __future__ import annotations
-
 import operator
 import re
 from collections.abc import Callable

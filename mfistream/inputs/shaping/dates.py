@@ -1,7 +1,5 @@
 """Which part of a date such as 04/03/24 is the day. That is learnt from the dates themselves, never guessed."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from datetime import date

@@ -1,7 +1,5 @@
 """The records that pass every condition. Among the rows of one id, an empty cell may stand for the first row's."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypedDict
 
@@ -50,7 +48,7 @@ _RECENT_IDS = 256
 
 
 # An id, with the time and the tested cells of its first row.
-_FirstRow = tuple[str | None, str, Sequence[str]]
+type _FirstRow = tuple[str | None, str, Sequence[str]]
 
 
 class FilterState(TypedDict):

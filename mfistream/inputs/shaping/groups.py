@@ -1,7 +1,5 @@
 """One row for each item: the rows that share an id are one transaction, at the first row's time."""
 
-from __future__ import annotations
-
 from array import array
 from collections.abc import Callable, Iterator
 from typing import TypedDict

@@ -1,7 +1,5 @@
 """The keys of the transactions being collected."""
 
-from __future__ import annotations
-
 from array import array
 
 from mfistream.inputs.settings import InputSettings

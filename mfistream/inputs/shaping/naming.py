@@ -1,13 +1,10 @@
 """From the text in a file to the names of items."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Callable
 from fnmatch import translate
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 from mfistream.errors import InputError
 from mfistream.inputs.settings import InputSettings
@@ -17,9 +14,8 @@ from mfistream.kernels.windows.selecting import spell_out
 from mfistream.kernels.windows.vocabulary import Vocabulary
 from mfistream.model.batch import Batch, Names
 from mfistream.model.items import MATCH, MAX_ITEM_BYTES
-
-if TYPE_CHECKING:
-    from mfistream.inputs.shaping.bins import RawNumbers
+lazy from mfistream.inputs.shaping import bins
+lazy from mfistream.inputs.shaping.bins import RawNumbers
 
 ITEM_TOO_LONG = f"an item is longer than {MAX_ITEM_BYTES >> 10} KiB"
 
@@ -74,8 +70,6 @@ class Naming:
         self._last: tuple[Names, Names] | None = None
         self._numbers: RawNumbers | None = None
         if settings.columns or settings.every_column:
-            from mfistream.inputs.shaping import bins
-
             self._numbers = bins.RawNumbers(notify)
 
     def apply(self, batch: Batch) -> Batch:

@@ -1,7 +1,5 @@
 """Numbers as spreadsheets write them."""
 
-from __future__ import annotations
-
 import re
 from decimal import Decimal
 

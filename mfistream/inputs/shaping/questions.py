@@ -1,7 +1,5 @@
 """What one record leaves open, and the records ahead may settle."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 
 from mfistream.errors import InputError

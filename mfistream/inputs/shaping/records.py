@@ -1,12 +1,10 @@
 """What shaping needs to know of a format's records."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 Record = Any
-Getter = Callable[[Record], str]
+type Getter = Callable[[Record], str]
 
 
 class Shape(NamedTuple):

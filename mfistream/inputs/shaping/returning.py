@@ -1,7 +1,5 @@
 """An id that comes back after other ids: a new transaction under an old number, or rows that are out of order."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from mfistream.errors import InputError, MisreadError

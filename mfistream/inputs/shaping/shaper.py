@@ -1,12 +1,10 @@
 """Records in, batches out. One shaper serves all of a run's inputs, so what it learns in one holds for the next."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, TypedDict
+from typing import TypedDict
 
 from mfistream.errors import InputError
 from mfistream.inputs.settings import OWN_TIME, InputSettings
@@ -21,14 +19,13 @@ from mfistream.kernels.inputs.getters import Parsed
 from mfistream.kernels.inputs.grouping import WITHIN
 from mfistream.model.batch import Batch
 from mfistream.model.snapshot import Reach
-
-if TYPE_CHECKING:
-    from mfistream.inputs.shaping.bins import Bins
-    from mfistream.inputs.shaping.conditions import Condition
-    from mfistream.inputs.shaping.filtering import Filter, FilterState
-    from mfistream.inputs.shaping.groups import Groups, GroupsState
-    from mfistream.inputs.shaping.times import TimeParser, TimesState
-    from mfistream.inputs.shaping.trimming import Trimmer
+lazy from mfistream.inputs.shaping import groups, trimming
+lazy from mfistream.inputs.shaping.bins import Bins
+lazy from mfistream.inputs.shaping.conditions import Condition
+lazy from mfistream.inputs.shaping.filtering import Filter, FilterState
+lazy from mfistream.inputs.shaping.groups import Groups, GroupsState
+lazy from mfistream.inputs.shaping.times import TimeParser, TimesState
+lazy from mfistream.inputs.shaping.trimming import Trimmer
 
 
 class ShaperState(TypedDict):
@@ -55,8 +52,6 @@ class Shaper:
         self.may_use_the_clock = True  # for input that turns out to have no time of its own
         self.trimmer: Trimmer | None = None
         if settings.max_basket:
-            from mfistream.inputs.shaping import trimming
-
             self.trimmer = trimming.Trimmer(settings.max_basket)
         keep_empty = settings.keep_empty or bool(settings.when)  # one that matches is never empty, so none may be
         self._collector = Collector(str.encode, keep_empty, takes_names=True)
@@ -64,8 +59,6 @@ class Shaper:
         self._keys = KeyColumn(settings) if settings.by else None
         self.groups: Groups | None = None
         if settings.id_column:
-            from mfistream.inputs.shaping import groups
-
             self.groups = groups.Groups(reach, merge, keep_empty, self._timing, self._keys, notify, clock)
         if settings.time_column:
             self.times  # noqa: B018  # a bad format is a usage error, to be raised before any input is read
@@ -76,21 +69,15 @@ class Shaper:
 
     @cached_property
     def times(self) -> TimeParser:
-        from mfistream.inputs.shaping.times import TimeParser
-
         return TimeParser(self.settings.time_format, self.settings.timezone, self._clock)
 
     @cached_property
     def filter(self) -> Filter:
-        from mfistream.inputs.shaping.filtering import Filter
-
         return Filter(self.settings, merging=bool(self.groups and self.groups.merging))
 
     @cached_property
     def bins(self) -> dict[str, Bins]:
         """By column."""
-        from mfistream.inputs.shaping.bins import Bins
-
         return {bins.column: bins for bins in map(Bins, self.settings.bin)}
 
     @property

@@ -1,7 +1,5 @@
 """The times in a file, as epoch seconds. A spelling with two readings is never guessed."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Callable
@@ -79,7 +77,7 @@ class TimeParser:
         if not self._second.holds(text) or self._last_moment is None:
             try:
                 moment = self._read(trim(text))
-            except (ValueError, OverflowError, re.error):
+            except ValueError, OverflowError, re.error:
                 expected = f"does not match --time-format {self._given}" if self._format else "is not a known spelling"
                 remedy = "" if self._format else " (give a --time-format such as '%d/%m/%Y %H:%M')"
                 raise InputError(f"the time {shown(text)} {expected}{remedy}") from None

@@ -1,7 +1,5 @@
 """The times of the transactions being collected, and of the records that are passed over among them."""
 
-from __future__ import annotations
-
 from array import array
 
 from mfistream.inputs.shaping.keys import KeyColumn

@@ -1,7 +1,5 @@
 """`max_basket`: leaving out the transactions that are too long."""
 
-from __future__ import annotations
-
 from array import array
 from itertools import accumulate, compress, pairwise
 

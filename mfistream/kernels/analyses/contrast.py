@@ -1,7 +1,5 @@
 """How far a pattern stands out, and which of many does so most."""
 
-from __future__ import annotations
-
 import math
 from enum import IntEnum
 from typing import NamedTuple

@@ -4,8 +4,6 @@ Each is one division of exact products, so it is correctly rounded: a rule exact
 A rule that has left may have counts of 0.
 """
 
-from __future__ import annotations
-
 import math
 
 from cython import double

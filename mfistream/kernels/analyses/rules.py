@@ -1,7 +1,5 @@
 """Association rules from itemsets, with their subsets' counts looked up in a hash table."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Rules as itemsets: to be counted anew, or to be saved."""
 
-from __future__ import annotations
-
 from cython import Py_ssize_t as Index, int as Int
 
 from mfistream.kernels.buffers import zeros

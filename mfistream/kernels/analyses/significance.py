@@ -3,8 +3,6 @@
 Both ask whether `a` is larger than the margins would lead one to expect.
 """
 
-from __future__ import annotations
-
 import cython
 from cython import bint, double
 from cython import cfunc, declare, exceptval, inline, nogil

@@ -1,7 +1,5 @@
 """Records as the columns of a table."""
 
-from __future__ import annotations
-
 from cython import Py_ssize_t as Index, double, int as Int, longlong as Long
 from cython import cclass, cfunc, declare, exceptval, final
 from cython.cimports.mfistream.kernels.analyses.measures import confidence, conviction, leverage, lift, p_value, support

@@ -1,7 +1,5 @@
 """A record's columns as items like `status=500`. Each value is spelled once, and then looked up."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any, NamedTuple
 

@@ -1,7 +1,5 @@
 """What is no part of a cell if it stands at either end."""
 
-from __future__ import annotations
-
 from cython import bint
 
 CONTROLS = (

@@ -1,7 +1,5 @@
 """Python iterables of items to flat transactions."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 

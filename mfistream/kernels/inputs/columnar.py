@@ -1,7 +1,5 @@
 """Columns as records. Equal cells share one Python object."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

@@ -1,7 +1,5 @@
 """What is asked of every record, and would be most of the time that reading takes if it were a Python function."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from typing import Any
 

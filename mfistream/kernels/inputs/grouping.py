@@ -1,7 +1,5 @@
 """One row for each item: what is done for every run of rows that share an id."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from typing import Any
 

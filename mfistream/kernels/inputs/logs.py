@@ -1,7 +1,5 @@
 """The lines of a log as dicts. Only the fields that are wanted become Python texts, and each value only once."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The loops that test each record, which are the same for every format."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 

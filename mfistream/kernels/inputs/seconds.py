@@ -1,7 +1,5 @@
 """Most lines of a busy log have the time of the line before, but for a fraction of a second."""
 
-from __future__ import annotations
-
 from cython import Py_ssize_t as Index, bint
 from cython import cclass, final
 

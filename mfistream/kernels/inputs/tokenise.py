@@ -1,7 +1,5 @@
 """Lines of text to the spans of their fields. Spaces and tabs separate fields, and every line ends in LF."""
 
-from __future__ import annotations
-
 import cython
 from cython import Py_ssize_t as Index, bint, int as Int, longlong as Long, uchar as Byte
 from cython import cclass, cfunc, declare, exceptval, final, nogil

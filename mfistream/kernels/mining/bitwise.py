@@ -4,8 +4,6 @@ A row is `blocks` blocks of 512 bits, so the compiler needs no loop for a remain
 a stack of entries: a bit-sequence, and how many bits it shares with the itemset being extended.
 """
 
-from __future__ import annotations
-
 import cython
 from cython import Py_ssize_t as Index, int as Int, ulonglong as Word
 from cython import cast, cfunc, declare, exceptval, gil, inline, nogil

@@ -1,7 +1,5 @@
 """Bit-sequences over a whole window, for itemsets that are already known."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import cython

@@ -1,7 +1,5 @@
 """Where a span's windows start, or where they stop, among one item's occurrences."""
 
-from __future__ import annotations
-
 import cython
 from cython import Py_ssize_t as Index, int as Int
 from cython import declare

@@ -1,7 +1,5 @@
 """Splitting families of itemsets, as `records` lays them out, into smaller ones."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 import cython

@@ -1,7 +1,5 @@
 """Where a search puts the families that it finds, and the tally that limits and top-k rest on."""
 
-from __future__ import annotations
-
 import cython
 from cython import Py_ssize_t as Index, bint, double, int as Int
 from cython import cast, declare, gil

@@ -4,8 +4,6 @@ The threads of one search share the `cells`, and each has its own writer, which 
 A count is complemented (`~count`) in a window where the itemset is not wanted.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import cython

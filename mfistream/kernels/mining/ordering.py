@@ -1,7 +1,5 @@
 """Sorting of items: a stable merge sort on 64-bit keys, with a rule for equal keys."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import cython

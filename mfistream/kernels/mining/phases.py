@@ -5,8 +5,6 @@ is a run of windows in which an itemset has the same transactions and the same t
 extension can tell them apart. A single window is a single phase, and then there is nothing to count.
 """
 
-from __future__ import annotations
-
 import cython
 from cython import Py_ssize_t as Index, bint, int as Int
 from cython import declare

@@ -1,7 +1,5 @@
 """One window's share of a span's itemsets: which rows, and their counts. `histories` has each row's place."""
 
-from __future__ import annotations
-
 import cython
 from cython import Py_ssize_t as Index, int as Int, uchar as Byte
 from cython import declare, nogil

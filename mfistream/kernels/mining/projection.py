@@ -4,8 +4,6 @@ Such bit-sequences are a few words long where the window's would be hundreds. Th
 grid, with a column for each possible partner and a line for each 64 transactions, which is quick to count.
 """
 
-from __future__ import annotations
-
 import cython
 from cython import Py_ssize_t as Index, bint, int as Int, longlong as Long, ulonglong as Word
 from cython import cast, declare, gil

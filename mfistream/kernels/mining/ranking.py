@@ -1,7 +1,5 @@
 """A span rewritten for the search: frequent items become ranks, the most frequent first."""
 
-from __future__ import annotations
-
 import cython
 from cython import Py_ssize_t as Index, int as Int, uchar as Byte
 from cython import cclass, cfunc, declare, exceptval, final, nogil

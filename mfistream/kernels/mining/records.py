@@ -6,8 +6,6 @@ each choice among them. In a rule an odd member is a consequent, and two more co
 antecedent's and the consequent's. In a list of changes, `~count` marks an itemset or a rule that left.
 """
 
-from __future__ import annotations
-
 from cython import Py_ssize_t as Index, int as Int
 from cython import nogil
 from cython.cimports.mfistream.kernels.mining.ordering import compare_itemsets

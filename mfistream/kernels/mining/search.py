@@ -16,8 +16,6 @@ subsets are found.
 Work is counted in a unit of about one AND of 512 bits, and depends on the roots alone, not on who explores them.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import cython

@@ -4,8 +4,6 @@ A cursor is a place in a family, all of whose members before it have been taken 
 taken the same members go together, and are dealt out by the member that each takes next.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import cython

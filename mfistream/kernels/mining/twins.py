@@ -1,7 +1,5 @@
 """Twins: items that are in exactly the same transactions, as most of those in a very long one are."""
 
-from __future__ import annotations
-
 from cython import Py_ssize_t as Index, int as Int
 from cython import nogil
 

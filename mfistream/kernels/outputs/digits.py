@@ -1,7 +1,5 @@
 """Numbers as text."""
 
-from __future__ import annotations
-
 import cython
 from cython import Py_ssize_t as Index, double, longlong as Long, uchar as Byte, ulonglong as Word
 from cython import cast, declare

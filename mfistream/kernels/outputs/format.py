@@ -3,8 +3,6 @@
 Every item's spelling ends in the one-byte separator, and what follows the last item overwrites that byte.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import cython

@@ -1,7 +1,5 @@
 """What stands around a report's rows, and whole reports of changes written in bulk."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 import cython

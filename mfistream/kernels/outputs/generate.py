@@ -1,7 +1,5 @@
 """IBM Quest transactions from a table of patterns. Only integers are used, so every machine agrees."""
 
-from __future__ import annotations
-
 from array import array
 from collections.abc import Sequence
 from itertools import accumulate, chain

@@ -1,7 +1,5 @@
 """Which stored transactions belong to which key, so that any number of windows can share one store."""
 
-from __future__ import annotations
-
 import cython
 from cython import Py_ssize_t as Index, int as Int, longlong as Long
 from cython import cclass, cfunc, declare, exceptval, final

@@ -1,7 +1,5 @@
 """Offsets, which cut a flat array into rows, and their lengths."""
 
-from __future__ import annotations
-
 from cython import Py_ssize_t as Index, int as Int, longlong as Long
 
 from mfistream.kernels.buffers import zeros

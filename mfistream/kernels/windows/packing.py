@@ -1,7 +1,5 @@
 """Transactions in as few bytes as is quick, and the checks that make a loaded file safe for the other kernels."""
 
-from __future__ import annotations
-
 import cython
 from cython import Py_ssize_t as Index, int as Int, uchar as Byte
 from cython import nogil

@@ -1,7 +1,5 @@
 """Picking transactions and items out of flat arrays."""
 
-from __future__ import annotations
-
 import cython
 from cython import Py_ssize_t as Index, int as Int, longlong as Long, uchar as Byte
 from cython import declare, nogil

@@ -4,8 +4,6 @@ A store only grows, into the room that it was made with, so a view of it never c
 out of room moves what it still holds to a new store.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 import cython

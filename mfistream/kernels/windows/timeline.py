@@ -1,7 +1,5 @@
 """When each stored transaction happened: the paper's TU-list, kept as runs of arrivals in the same second."""
 
-from __future__ import annotations
-
 from cython import Py_ssize_t as Index, int as Int, longlong as Long, ulonglong as Word
 from cython import cclass, cfunc, declare, exceptval, final
 

@@ -4,8 +4,6 @@ Names are only ever appended, and full buffers are replaced rather than resized,
 returned stays valid while the vocabulary grows.
 """
 
-from __future__ import annotations
-
 import cython
 from cython import Py_ssize_t as Index, bint, int as Int, uchar as Byte, ulonglong as Word
 from cython import cast, cfunc, declare, exceptval, gil, inline, nogil

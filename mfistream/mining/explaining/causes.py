@@ -3,8 +3,6 @@
 Evidence is half of the G statistic. docs/algorithms.md gives the reasons for each step.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Mapping
 

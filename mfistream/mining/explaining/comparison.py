@@ -1,7 +1,5 @@
 """Any one pattern's counts in any window of a span, with the transactions of other patterns set aside."""
 
-from __future__ import annotations
-
 from functools import reduce
 from operator import and_, or_
 from typing import NamedTuple
@@ -19,8 +17,8 @@ from mfistream.model.items import MATCH
 
 _MOST_REMEMBERED = 200  # bit-sequences
 
-Items = frozenset[bytes]
-Aside = frozenset[Items]
+type Items = frozenset[bytes]
+type Aside = frozenset[Items]
 EVERYTHING: Items = frozenset()
 NOTHING_ASIDE: Aside = frozenset()
 

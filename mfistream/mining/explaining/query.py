@@ -1,7 +1,5 @@
 """What to explain."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass

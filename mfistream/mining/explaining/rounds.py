@@ -1,7 +1,5 @@
 """A round is one search for candidates among the transactions that are not set aside, for some windows in a row."""
 
-from __future__ import annotations
-
 import math
 from array import array
 from collections.abc import Callable

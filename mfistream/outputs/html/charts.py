@@ -1,7 +1,5 @@
 """The page's pictures. They are drawn here, so they show with scripts off, and in print."""
 
-from __future__ import annotations
-
 import math
 from itertools import groupby
 

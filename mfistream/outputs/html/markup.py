@@ -1,7 +1,5 @@
 """Text as markup. Whatever came from a user goes through `escaped`."""
 
-from __future__ import annotations
-
 import html
 
 from mfistream.model.items import printable

@@ -1,7 +1,5 @@
 """The page's layout."""
 
-from __future__ import annotations
-
 import math
 from base64 import b64encode
 from hashlib import sha256

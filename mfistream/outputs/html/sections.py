@@ -1,7 +1,5 @@
 """What a page shows of one key, in a form that a state can hold."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any, TypedDict
 

@@ -1,7 +1,5 @@
 """The page's writer, which remembers enough of each key's reports for a trend."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Sequence
 
