@@ -8,16 +8,16 @@
 """
 
 # Lazy, so that a short run of the command pays only for what it needs.
-lazy from mfistream.analyses.itemset_reports import Report
+lazy from mfistream.engine.entry_points import reports, run
 lazy from mfistream.engine.hooks import Hooks
 lazy from mfistream.engine.job import Job
 lazy from mfistream.engine.once import explain, mine
-lazy from mfistream.engine.running import reports, run
 lazy from mfistream.errors import MfistreamError
 lazy from mfistream.inputs.opening import read
 lazy from mfistream.mining.explaining.query import ExplainQuery
 lazy from mfistream.mining.query import Query, RuleQuery
 lazy from mfistream.quest import generate
+lazy from mfistream.results.itemsets import Report
 lazy from mfistream.state import load
 lazy from mfistream.windows.adaptive import AdaptiveWindow
 lazy from mfistream.windows.time import TimeWindow

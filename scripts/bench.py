@@ -1,9 +1,9 @@
-"""`make bench`, or `make bench ROWS='headline changes'`: prints the tables of docs/benchmarks.md."""
+"""`make bench`, or `make bench ROWS='headline changes'`: prints every figure, with its target."""
 
 import gc
 import sys
 
-from scripts.benchmarks import calls, explaining, formats, forms, frames, keys, sliding, spark, streams
+from scripts.benchmarks import calls, combinations, explaining, formats, forms, frames, keys, sliding, spark, streams
 from scripts.benchmarks.datasets import AbsentError
 from scripts.benchmarks.measure import HEADER
 
@@ -17,6 +17,7 @@ SECTIONS = {
     "Formats": [formats.baskets, formats.parquet, formats.logs],
     "Explanations and rules": [explaining.explain, explaining.narrowed_rules, explaining.incidents],
     "Keys": [keys.keys],
+    "Each feature against its plain form": [combinations.combinations, combinations.writers_and_reports],
     "The library": [calls.one_window, calls.other_libraries, calls.rules, calls.top, calls.adding, calls.scheduled],
     "Frames": [frames.long_frames, frames.to_arrow, frames.other_frames],
     "Spark": [spark.daily_windows, spark.spark_cores],

@@ -1,1 +1,1 @@
-"""What a report says of a window: its itemsets, their rules, or what changed."""
+"""From the windows that are due to their reports: itemsets, rules or explanations, or their changes."""

@@ -1,16 +1,13 @@
 """What every kind of report is made by."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import ClassVar
 
-from mfistream.analyses.reports import AnyReport
 from mfistream.mining.query import Query
 from mfistream.mining.records import Records
 from mfistream.model.snapshot import Slides
-
-# Reports that are ready together, and may be flushed together.
-type Burst = Sequence[AnyReport]
+from mfistream.results.base import Reports
 
 
 class Analysis(ABC):
@@ -23,7 +20,7 @@ class Analysis(ABC):
         self._baselines: dict[bytes, Records] = {}
 
     @abstractmethod
-    def submit(self, slides: Slides, first_number: int, wait: bool = False) -> Iterator[Burst]:
+    def submit(self, slides: Slides, first_number: int, wait: bool = False) -> Iterator[Reports]:
         """Yield the reports that are ready. With `overlap`, some may be left for later, unless it is to `wait`."""
 
     @property
@@ -31,11 +28,11 @@ class Analysis(ABC):
     def is_busy(self) -> bool: ...
 
     @abstractmethod
-    def ready(self) -> Iterator[Burst]:
+    def ready(self) -> Iterator[Reports]:
         """The reports that have been left, as far as they are ready now."""
 
     @abstractmethod
-    def drain(self) -> Iterator[Burst]:
+    def drain(self) -> Iterator[Reports]:
         """All the reports that have been left."""
 
     @abstractmethod

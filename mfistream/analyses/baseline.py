@@ -3,11 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from mfistream.analyses.analysis import Burst
-from mfistream.analyses.bursts import ChangeBurst
-from mfistream.analyses.itemset_reports import ChangeReport
-from mfistream.analyses.series import Series
-from mfistream.analyses.tasks import Findings, Miner
+from mfistream.analyses.sharing.series import Series
+from mfistream.analyses.sharing.tasks import Findings, Miner
 from mfistream.errors import TooManyResultsError
 from mfistream.kernels.mining.picking import growth
 from mfistream.mining.changing import SpanChanges, changes_between
@@ -18,12 +15,15 @@ from mfistream.mining.query import Query
 from mfistream.mining.records import NOTHING, Records
 from mfistream.mining.workers import Workers
 from mfistream.model.snapshot import Slides, Snapshot
+from mfistream.results.base import Reports
+from mfistream.results.itemsets import ChangeReport
+from mfistream.results.packed_changes import PackedChanges
 
 
 class Baseline(Miner):
     """The last report that was not withheld: its itemsets, or just its window until they are needed.
 
-    It moves only as reports are handed on, so mining, which runs ahead, does not look at it.
+    It moves only as reports are delivered, so mining, which runs ahead, does not look at it.
     """
 
     def __init__(self, query: Query, threads: int, itemsets: Records) -> None:
@@ -67,7 +67,7 @@ class _WholeWindow(Findings):
         self._baseline, self._itemsets, self._min_count = baseline, itemsets, min_count
         self.itemsets = itemsets.size if isinstance(itemsets, Records) else 0
 
-    def reports(self, window: int, slides: Slides, first_number: int) -> Iterator[Burst]:
+    def reports(self, window: int, slides: Slides, first_number: int) -> Iterator[Reports]:
         baseline, itemsets, snapshot = self._baseline, self._itemsets, slides.first
         baseline.is_latest = isinstance(itemsets, Records)
         if not isinstance(itemsets, Records):
@@ -90,7 +90,7 @@ class _Steps(Findings):
         self._baseline, self._found = baseline, found
         self.size, self.load, self.itemsets = found.size, found.load, found.changes.union.size
 
-    def reports(self, window: int, slides: Slides, first_number: int) -> Iterator[Burst]:
+    def reports(self, window: int, slides: Slides, first_number: int) -> Iterator[Reports]:
         baseline = self._baseline
         for index in range(slides.reports):
             rest = slides.part(index, slides.reports)
@@ -98,9 +98,9 @@ class _Steps(Findings):
             most, net = growth(found.changes.counts, found.offsets)
             # The limit is on what a full report would hold.
             if baseline.is_latest and baseline.size + most <= baseline.query.limit:
-                if burst := ChangeBurst(found, rest, first_number + index):
+                if packed := PackedChanges(found, rest, first_number + index):
                     baseline.move_to(rest.at(rest.reports - 1), baseline.size + net)
-                    yield burst if len(burst) > 1 else burst[:]
+                    yield packed if len(packed) > 1 else packed[:]
                 return
             yield from baseline.mine_alone(rest.first).reports(0, rest, first_number + index)
 

@@ -1,16 +1,18 @@
 """Which analysis a query asks for. Each is imported only when it is wanted."""
 
 from mfistream.analyses.analysis import Analysis
-from mfistream.analyses.reports import Columns
 from mfistream.errors import SettingError
 from mfistream.mining.explaining.query import ExplainQuery
 from mfistream.mining.query import Query
-lazy from mfistream.analyses import explanation_reports, itemset_reports, rule_reports
+from mfistream.results.base import Columns
 lazy from mfistream.analyses.changes import Changes
 lazy from mfistream.analyses.explanations import Explanations
 lazy from mfistream.analyses.itemsets import Itemsets
 lazy from mfistream.analyses.rule_changes import ChangingRules
 lazy from mfistream.analyses.rules import Rules
+lazy from mfistream.results.explanations import ExplanationReport
+lazy from mfistream.results.itemsets import Report
+lazy from mfistream.results.rules import columns_of_rules
 
 
 def analysis_for(query: Query, threads: int, *, changes: bool = False, overlap: bool = False) -> Analysis:
@@ -30,9 +32,7 @@ def analysis_for(query: Query, threads: int, *, changes: bool = False, overlap: 
 def columns_for(query: Query, changes: bool) -> Columns:
     """Those that its reports will declare."""
     if isinstance(query, ExplainQuery):
-        columns = explanation_reports.ExplanationReport.columns
+        columns = ExplanationReport.columns
     else:
-        columns = (
-            rule_reports.columns_of_rules(query.rules.significant) if query.rules else itemset_reports.Report.columns
-        )
+        columns = columns_of_rules(query.rules.significant) if query.rules else Report.columns
     return columns.signed() if changes else columns

@@ -1,10 +1,10 @@
 """What entered and left since the last report."""
 
-from mfistream.analyses.background import Background
 from mfistream.analyses.baseline import Baseline
-from mfistream.analyses.pipeline import Pipeline
-from mfistream.analyses.series import Series, added_by
-from mfistream.analyses.tasks import Miner, Task
+from mfistream.analyses.sharing.background import Background
+from mfistream.analyses.sharing.pipeline import Pipeline
+from mfistream.analyses.sharing.series import Series, added_by
+from mfistream.analyses.sharing.tasks import Miner, Task
 from mfistream.kernels.buffers import is_memory_short
 from mfistream.mining.query import Query
 from mfistream.mining.records import NOTHING, Records
@@ -47,7 +47,7 @@ class Changes(Pipeline):
         lead = self._leads.pop(slides.lane, None)
         return Series(self.query, slides.first, lead if lead and added_by(lead, slides.first) is not None else None)
 
-    def note_enlisted(self, task: Task) -> None:
+    def note_extended(self, task: Task) -> None:
         if len(self._leads) < _MOST_LEADS or task.lane in self._leads:
             self._leads[task.lane] = task.series.last
 

@@ -5,11 +5,9 @@ from array import array
 from collections.abc import Iterator
 from typing import Any
 
-from mfistream.analyses.analysis import Burst
-from mfistream.analyses.explanation_reports import Explanation, ExplanationChanges, ExplanationReport
 from mfistream.analyses.remembering import Memory, Remembering
-from mfistream.analyses.series import Series
-from mfistream.analyses.tasks import Findings, Miner
+from mfistream.analyses.sharing.series import Series
+from mfistream.analyses.sharing.tasks import Findings, Miner
 from mfistream.errors import TooManyResultsError
 from mfistream.kernels.analyses.contrast import Contrast
 from mfistream.kernels.buffers import within_bound
@@ -24,6 +22,8 @@ from mfistream.mining.records import NOTHING, Records, joined
 from mfistream.model.batch import Names
 from mfistream.model.items import decode_item
 from mfistream.model.snapshot import Extent, Slides, Snapshot
+from mfistream.results.base import Reports
+from mfistream.results.explanations import Explanation, ExplanationChanges, ExplanationReport
 
 _CELLS_WANTED = 2_000_000
 _STANDARD_ERRORS = 4
@@ -80,14 +80,14 @@ class _Explainer(Miner):
 
 
 class _Compared(Findings):
-    """The first round is done. The others wait until a report is handed on, as they depend on the report before."""
+    """The first round is done. The others wait until a report is delivered, as they depend on the report before."""
 
     def __init__(self, comparison: Comparison, rounds: Rounds | TooManyResultsError, memory: Memory | None) -> None:
         self._comparison, self._rounds, self._memory = comparison, rounds, memory
         self.size = len(comparison.windows)
         self.load = rounds.first.cells / within_bound(_CELLS_WANTED, 200) if isinstance(rounds, Rounds) else 1
 
-    def reports(self, window: int, slides: Slides, first_number: int) -> Iterator[Burst]:
+    def reports(self, window: int, slides: Slides, first_number: int) -> Iterator[Reports]:
         for index in range(slides.reports):
             rows, withheld = [], None
             try:

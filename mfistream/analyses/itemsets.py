@@ -2,12 +2,9 @@
 
 from collections.abc import Iterator
 
-from mfistream.analyses.analysis import Burst
-from mfistream.analyses.itemset_reports import Report
-from mfistream.analyses.pipeline import Pipeline
-from mfistream.analyses.reports import AnyReport
-from mfistream.analyses.series import Series
-from mfistream.analyses.tasks import Findings, Miner
+from mfistream.analyses.sharing.pipeline import Pipeline
+from mfistream.analyses.sharing.series import Series
+from mfistream.analyses.sharing.tasks import Findings, Miner
 from mfistream.errors import TooManyResultsError
 from mfistream.mining.itemsets import find_within
 from mfistream.mining.limits import Budget
@@ -16,6 +13,8 @@ from mfistream.mining.records import NOTHING
 from mfistream.mining.sliding import Counts, as_if_shared, count_in_each, load_of_one
 from mfistream.model.snapshot import Slides, Snapshot
 from mfistream.model.span import Span
+from mfistream.results.base import AnyReport, Reports
+from mfistream.results.itemsets import Report
 
 
 class Itemsets(Pipeline, Miner):
@@ -43,7 +42,7 @@ class OneReport(Findings):
         self._report, self.load = report, load
         self.itemsets = report.records.size if load < 1 else 0  # otherwise it is in no span, and stays packed
 
-    def reports(self, window: int, slides: Slides, first_number: int) -> Iterator[Burst]:
+    def reports(self, window: int, slides: Slides, first_number: int) -> Iterator[Reports]:
         self._report.number = first_number
         yield [self._report]
 
@@ -53,7 +52,7 @@ class SharedItemsets(Findings):
         self.span, self.counts, self._query = span, counts, query
         self.size, self.load, self.itemsets = counts.size, counts.load, counts.union.size
 
-    def reports(self, window: int, slides: Slides, first_number: int) -> Iterator[Burst]:
+    def reports(self, window: int, slides: Slides, first_number: int) -> Iterator[Reports]:
         for index in range(slides.reports):
             yield [self.report(window + index, slides.at(index), first_number + index)]
 

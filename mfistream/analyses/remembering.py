@@ -4,15 +4,15 @@ from abc import abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar
 
-from mfistream.analyses.pipeline import Pipeline
-from mfistream.analyses.tasks import Miner
+from mfistream.analyses.sharing.pipeline import Pipeline
+from mfistream.analyses.sharing.tasks import Miner
 from mfistream.mining.query import Query
 from mfistream.mining.records import NOTHING, Records
 
 
 @dataclass
 class Memory:
-    """A lane's last report, as the itemsets that a state can hold. It changes only as reports are handed on."""
+    """A lane's last report, as the itemsets that a state can hold. It changes only as reports are delivered."""
 
     itemsets: Records = NOTHING
 

@@ -3,12 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from mfistream.analyses.analysis import Burst
 from mfistream.analyses.remembering import Memory, Remembering
-from mfistream.analyses.rule_reports import RuleChanges
 from mfistream.analyses.rules import RuleMiner
-from mfistream.analyses.series import Series
-from mfistream.analyses.tasks import Findings, Miner
+from mfistream.analyses.sharing.series import Series
+from mfistream.analyses.sharing.tasks import Findings, Miner
 from mfistream.errors import SettingError
 from mfistream.kernels.analyses.sides import as_bare_rules, as_itemsets
 from mfistream.mining.difference import difference
@@ -16,6 +14,8 @@ from mfistream.mining.limits import Budget
 from mfistream.mining.query import Query
 from mfistream.mining.records import RULE_COUNTS, Records, joined
 from mfistream.model.snapshot import Slides, Snapshot
+from mfistream.results.base import Reports
+from mfistream.results.rules import RuleChanges
 
 
 class ChangingRules(Remembering):
@@ -52,7 +52,7 @@ class _Compared(Findings):
         self._rules, self._memory, self._significant = rules, memory, bool(query.rules and query.rules.significant)
         self.size, self.load, self.itemsets = rules.size, rules.load, rules.itemsets
 
-    def reports(self, window: int, slides: Slides, first_number: int) -> Iterator[Burst]:
+    def reports(self, window: int, slides: Slides, first_number: int) -> Iterator[Reports]:
         for index, (report,) in enumerate(self._rules.reports(window, slides, first_number)):
             now = changes = report.records.as_records()
             if not report.withheld:

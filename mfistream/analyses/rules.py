@@ -5,14 +5,11 @@ from contextlib import suppress
 from dataclasses import replace
 lazy from concurrent.futures import Future
 
-from mfistream.analyses.analysis import Burst
-from mfistream.analyses.background import Background
-from mfistream.analyses.itemset_reports import Report
 from mfistream.analyses.itemsets import OneReport, SharedItemsets, mine_itemsets, mine_one_of_many, shared_itemsets
-from mfistream.analyses.pipeline import Pipeline
-from mfistream.analyses.rule_reports import RuleReport
-from mfistream.analyses.series import Series
-from mfistream.analyses.tasks import Findings, Miner
+from mfistream.analyses.sharing.background import Background
+from mfistream.analyses.sharing.pipeline import Pipeline
+from mfistream.analyses.sharing.series import Series
+from mfistream.analyses.sharing.tasks import Findings, Miner
 from mfistream.errors import TooManyResultsError
 from mfistream.kernels.windows.selecting import find_ids
 from mfistream.mining.limits import Budget
@@ -23,6 +20,9 @@ from mfistream.mining.sliding import Counts, count_in_each
 from mfistream.mining.workers import Workers
 from mfistream.model.items import decode_item
 from mfistream.model.snapshot import Extent, Slides, Snapshot
+from mfistream.results.base import Reports
+from mfistream.results.itemsets import Report
+from mfistream.results.rules import RuleReport
 
 _WORK_A_TOP_ITEMSET = 1000
 
@@ -99,7 +99,7 @@ class RuleMiner(Miner):
 
 
 class _SharedRules(Findings):
-    """While one window's rules are handed on, the next one's are derived in the background."""
+    """While one window's rules are delivered, the next one's are derived in the background."""
 
     def __init__(self, itemsets: SharedItemsets, subsets: Counts | None, miner: RuleMiner, workers: Workers) -> None:
         self._itemsets, self._subsets, self._miner, self._workers = itemsets, subsets, miner, workers
@@ -107,7 +107,7 @@ class _SharedRules(Findings):
         self.itemsets = itemsets.itemsets + (subsets.union.size if subsets else 0)
         self._next: Future[RuleReport] | None = None
 
-    def reports(self, window: int, slides: Slides, first_number: int) -> Iterator[Burst]:
+    def reports(self, window: int, slides: Slides, first_number: int) -> Iterator[Reports]:
         pool = self._miner.background.pool_for(slides.first.transactions.occurrences)
         for index, following in enumerate(range(window + 1, window + 1 + slides.reports)):
             report = self._next.result() if self._next else self._derive(following - 1)

@@ -1,7 +1,6 @@
 """What to tell the user whose report is withheld."""
 
 from mfistream.analyses.catalogue import analysis_for
-from mfistream.analyses.reports import AnyReport
 from mfistream.mining.giants import giants_in
 from mfistream.mining.limits import why_withheld
 from mfistream.mining.query import Query
@@ -9,6 +8,7 @@ from mfistream.mining.workers import usable_cores
 from mfistream.model.batch import Transactions
 from mfistream.model.keys import described
 from mfistream.model.snapshot import Extent, Slides, Snapshot
+from mfistream.results.base import AnyReport
 
 
 def withheld_notice(report: AnyReport, query: Query, names_giants: bool = True) -> str:
@@ -16,7 +16,7 @@ def withheld_notice(report: AnyReport, query: Query, names_giants: bool = True) 
 
     def fits(rest: Transactions) -> bool:
         slides = Slides(Snapshot(rest, 0, rest.size, Extent(1, rest.size, rest.size)))
-        return not any(burst[0].withheld for burst in analysis_for(query, usable_cores()).submit(slides, 1, True))
+        return not any(ready[0].withheld for ready in analysis_for(query, usable_cores()).submit(slides, 1, True))
 
     name = f"report {report.number}" + (f" of {described(report.key)}" if report.key else "")
     notice = f"{name} is withheld: {why_withheld(report.withheld, query, report.min_count)}"

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from mfistream.cli.params import COUNT, ITEM, PATH, Command, option, section
-from mfistream.cli.streaming import INPUT, RECORDS, UNATTENDED, WINDOW, output, stream
+from mfistream.cli.stream_options import INPUT, RECORDS, UNATTENDED, WINDOW, output, stream
 
 _GROUP = section(
     "What to explain",

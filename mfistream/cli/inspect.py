@@ -6,7 +6,7 @@ import click
 from click.core import ParameterSource
 
 from mfistream.cli.params import ITEM, PATH, Command, option, section
-from mfistream.cli.shared import form, limit, order, results, threshold
+from mfistream.cli.query_options import form, limit, order, results, threshold
 from mfistream.cli.status import Status
 from mfistream.files import write_all, writing
 from mfistream.model.items import printable

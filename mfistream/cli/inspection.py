@@ -8,7 +8,6 @@ from typing import Any
 import click
 
 from mfistream.analyses.catalogue import analysis_for
-from mfistream.analyses.headers import further_fields
 from mfistream.analyses.withholding import withheld_notice
 from mfistream.checkpoint import file
 from mfistream.cli.messages import say
@@ -23,6 +22,7 @@ from mfistream.model.items import Item
 from mfistream.model.keys import described, name_of_key
 from mfistream.model.snapshot import Slides
 from mfistream.outputs.catalogue import destination_for
+from mfistream.results.headers import further_fields
 from mfistream.state import window_in
 from mfistream.windows.keyed import Keyed
 from mfistream.windows.window import Window
@@ -66,7 +66,7 @@ class Inspection:
         analysis = analysis_for(query, usable_cores())
         writer = chosen_writer(given.get("format"), None, query)
         with closing(destination_for(None, False, writer, False, False, ())) as destination:
-            for reports in (burst for slides in self._windows() for burst in analysis.submit(slides, 1)):
+            for reports in (ready for slides in self._windows() for ready in analysis.submit(slides, 1)):
                 destination.deliver(reports)
                 if reports[-1].withheld:
                     say(in_option_words(withheld_notice(reports[-1], query, names_giants=False)))

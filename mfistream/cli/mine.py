@@ -5,8 +5,8 @@ from typing import Any
 import click
 
 from mfistream.cli.params import PATH, Command, option
-from mfistream.cli.shared import order, results, threshold
-from mfistream.cli.streaming import INPUT, RECORDS, UNATTENDED, WINDOW, output, stream
+from mfistream.cli.query_options import order, results, threshold
+from mfistream.cli.stream_options import INPUT, RECORDS, UNATTENDED, WINDOW, output, stream
 
 _CHANGES = option("--changes", is_flag=True, help="Only what entered (+) or left (-) since the last report.")
 

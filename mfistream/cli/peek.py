@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from mfistream.cli.params import COUNT, NAMES, PATH, Command, option
-from mfistream.cli.streaming import INPUT, RECORDS
+from mfistream.cli.stream_options import INPUT, RECORDS
 from mfistream.files import write_all, writing
 from mfistream.model.items import printable
 lazy from mfistream.cli.messages import say

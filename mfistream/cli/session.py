@@ -9,9 +9,9 @@ from mfistream.cli.signals import Signals
 from mfistream.cli.status import Status
 from mfistream.cli.terminal.choosing import chosen_writer, display_for
 from mfistream.engine.engine import Engine
+from mfistream.engine.entry_points import ready_reports
 from mfistream.engine.hooks import Hooks
 from mfistream.engine.job import Job
-from mfistream.engine.running import bursts_of
 from mfistream.errors import InputError, SettingError
 from mfistream.files import is_special
 from mfistream.inputs.feed import Feed
@@ -22,7 +22,7 @@ from mfistream.outputs.destinations import Destination
 lazy from mfistream.cli import memory
 lazy from mfistream.cli.memory import MemoryBound
 
-_OWN_OPTIONS = ("output", "append", "format", "live", "stats", "quiet", "max_memory")
+OWN_OPTIONS = ("output", "append", "format", "live", "stats", "quiet", "max_memory")
 
 
 class Session(Hooks):
@@ -31,7 +31,7 @@ class Session(Hooks):
 
     def __init__(self, options: dict[str, Any], signals: Signals) -> None:
         warn_if_uncompiled()
-        output, append, name, live, stats, quiet, max_memory = map(options.pop, _OWN_OPTIONS)
+        output, append, name, live, stats, quiet, max_memory = map(options.pop, OWN_OPTIONS)
         job = self._job = Job.of(*options.pop("files"), **options)
         self._output, self._append, self._signals = None if output == "-" else output, append, signals
         self._taken = job.real_paths | ({os.path.realpath(job.state)} if job.state else set())
@@ -52,9 +52,9 @@ class Session(Hooks):
         self._open = ExitStack()
 
     def run(self) -> Status:
-        with self._open, closing(bursts_of(self._job, self)) as bursts:
+        with self._open, closing(ready_reports(self._job, self)) as all_ready:
             try:
-                for reports in bursts:
+                for reports in all_ready:
                     self._display.deliver(reports, self._destination)
                     del reports  # they hold a store that the window may leave
             except CalledOffError:

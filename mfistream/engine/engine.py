@@ -6,7 +6,6 @@ from itertools import chain
 from typing import TypedDict
 from warnings import warn
 
-from mfistream.analyses.analysis import Burst
 from mfistream.analyses.catalogue import analysis_for
 from mfistream.engine.lanes import Lane, Lanes, LaneState
 from mfistream.engine.schedules.base import ScheduleState
@@ -21,6 +20,7 @@ from mfistream.model.duration import Duration
 from mfistream.model.keys import name_of_key
 from mfistream.model.snapshot import Slides
 from mfistream.model.watermark import Watermark, WatermarkState
+from mfistream.results.base import Reports
 from mfistream.windows.window import Window
 
 
@@ -93,7 +93,7 @@ class Engine:
         """Whether scheduled reports have come due that are not yet delivered."""
         return self._is_mining or self.analysis.is_busy
 
-    def feed(self, batch: Batch) -> Iterator[Burst]:
+    def feed(self, batch: Batch) -> Iterator[Reports]:
         """Slide the window over a batch."""
         if batch.is_empty:
             return
@@ -108,25 +108,25 @@ class Engine:
         if self.uses_time:
             yield from self._report(self.schedule.pass_over(batch))
 
-    def tick(self, at_end: bool = False) -> Iterator[Burst]:
+    def tick(self, at_end: bool = False) -> Iterator[Reports]:
         """Let time pass, where it follows the clock, and give the reports that have come ready meanwhile."""
         if (moment := self.watermark.by_the_clock(at_end)) is not None:
             yield from self._report(self.schedule.tick(moment))
         yield from self.analysis.ready()
 
-    def pause(self) -> Iterator[Burst]:
+    def pause(self) -> Iterator[Reports]:
         """No input is at hand: let time pass, and finish the reports under way."""
         yield from self.tick()
         yield from self.drain()
 
-    def drain(self) -> Iterator[Burst]:
+    def drain(self) -> Iterator[Reports]:
         return self.analysis.drain()
 
-    def report(self) -> Iterator[Burst]:
+    def report(self) -> Iterator[Reports]:
         """Report on the window as it is now."""
         return self._report([Slides(self.window.snapshot())], is_scheduled=False)
 
-    def finish(self, *, resumable: bool = False) -> Iterator[Burst]:
+    def finish(self, *, resumable: bool = False) -> Iterator[Reports]:
         """The final report, unless the last one covered this very window.
 
         A `resumable` engine leaves to its next run the reports that `lateness` holds back.
@@ -145,7 +145,7 @@ class Engine:
                     lane.reported = None
                 yield reports
 
-    def note_delivered(self, reports: Burst) -> None:
+    def note_delivered(self, reports: Reports) -> None:
         if lane := self.lanes.get(name_of_key((reports[-1].key or {}).values())):
             lane.delivered = reports[-1].number
         self.given += len(reports)
@@ -199,7 +199,7 @@ class Engine:
                 self._has_advised = True
                 self._advise("there is no report until a whole previous window exists, which takes twice `window`")
 
-    def _report(self, due: Iterable[Slides], is_scheduled: bool = True) -> Iterator[Burst]:
+    def _report(self, due: Iterable[Slides], is_scheduled: bool = True) -> Iterator[Reports]:
         for moment in due:
             self._is_mining = True
             for slides in self._due_in_lanes(moment, is_scheduled):
@@ -215,7 +215,7 @@ class Engine:
                 )
             self._is_mining = False
 
-    def _submit(self, slides: Slides, wait: bool) -> Iterator[Burst]:
+    def _submit(self, slides: Slides, wait: bool) -> Iterator[Reports]:
         lane = self.lanes[slides.lane]
         first_number = lane.claim(slides.reports, slides.extent_at(slides.reports - 1))
         while True:

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
-from mfistream.analyses.analysis import Burst
 from mfistream.engine.engine import Engine
 from mfistream.errors import InputError
 from mfistream.mining.query import Query
 from mfistream.model.batch import Batch
 from mfistream.model.keys import key_order
 from mfistream.model.snapshot import Extent, Slides
+from mfistream.results.base import Reports
 from mfistream.windows.keyed import Keyed
 
 MOST_LIVE_KEYS = 1_000_000
@@ -28,7 +28,7 @@ class KeyedEngine(Engine):
         super().__init__(window, query, partial=partial, **options)
         self._least_size = 0 if partial else window.reach.transactions or 0
 
-    def feed(self, batch: Batch) -> Iterator[Burst]:
+    def feed(self, batch: Batch) -> Iterator[Reports]:
         window, start, size = self.window, 0, batch.transactions.size
         while True:
             stop = min(size, start + _SWEEP_EVERY - window.total % _SWEEP_EVERY)
@@ -64,7 +64,7 @@ class KeyedEngine(Engine):
         lane = self.lanes.get(name)
         return extent.size >= self._least_size and not (lane and lane.scheduled_last == extent.last)
 
-    def _sweep(self) -> Iterator[Burst]:
+    def _sweep(self) -> Iterator[Reports]:
         window = self.window
         if window.known - window.count_live() <= _MOST_QUIET_KEYS:
             return

@@ -5,16 +5,16 @@ from collections.abc import Iterator, Mapping
 from itertools import chain, islice
 from typing import Any
 
+from mfistream.engine.entry_points import reading_options, reports, run
 from mfistream.engine.hooks import Hooks
 from mfistream.engine.job import Job
 from mfistream.engine.run import Run
-from mfistream.engine.running import reading_options, reports, run
 from mfistream.errors import InputError, SettingError
 from mfistream.inputs.settings import InputSettings
 from mfistream.mining.explaining.query import ExplainQuery
 from mfistream.model.rows import as_rows, is_frame, is_path
-lazy from mfistream.analyses.explanation_reports import ExplanationReport
-lazy from mfistream.inputs.objects import Objects
+lazy from mfistream.inputs.dicts import Objects
+lazy from mfistream.results.explanations import ExplanationReport
 
 _OF_MANY_REPORTS = ("every", "by", "changes", "follow")
 

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from mfistream.analyses.analysis import Burst
 from mfistream.engine.engine import Engine
 from mfistream.engine.hooks import Hooks
 from mfistream.errors import InputError
 from mfistream.inputs.events import Events, Mark
 from mfistream.mining.workers import CalledOffError, give_up_if_overdue
 from mfistream.model.batch import Batch
+from mfistream.results.base import Reports
 lazy from mfistream.engine.checkpointer import Checkpointer
 
 
@@ -23,7 +23,7 @@ class Run:
         self._source, self._engine, self._hooks, self._checkpointer = events, engine, hooks, checkpointer
         self._events = iter(events)
 
-    def __iter__(self) -> Iterator[Burst]:
+    def __iter__(self) -> Iterator[Reports]:
         source, engine = self._source, self._engine
         try:
             for reports in self._reports():
@@ -40,7 +40,7 @@ class Run:
         finally:
             engine.close()
 
-    def _reports(self) -> Iterator[Burst]:
+    def _reports(self) -> Iterator[Reports]:
         engine, hooks = self._engine, self._hooks
         try:
             yield from self._read()
@@ -60,7 +60,7 @@ class Run:
         if skipped := self._source.skipped():
             hooks.warn(skipped)
 
-    def _read(self) -> Iterator[Burst]:
+    def _read(self) -> Iterator[Reports]:
         engine, hooks = self._engine, self._hooks
         for event in self._events:
             if isinstance(event, Batch):
@@ -86,7 +86,7 @@ class Run:
             if is_full:
                 raise MemoryError(f"--max-memory is reached with {len(engine.window):,} transactions in the window")
 
-    def _take_held_groups(self) -> Iterator[Burst]:
+    def _take_held_groups(self) -> Iterator[Reports]:
         for batch in self._source.release():
             yield from self._engine.feed(batch)
 

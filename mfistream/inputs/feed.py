@@ -20,9 +20,9 @@ from mfistream.inputs.shaping.questions import DoubtError, Question
 from mfistream.inputs.shaping.shaper import Shaper
 from mfistream.model.batch import Batch
 from mfistream.model.snapshot import Reach
-lazy from mfistream.inputs.parquet import ParquetReading
 lazy from mfistream.inputs.scouting import at_hand, scout
-lazy from mfistream.inputs.sheets import SheetReading
+lazy from mfistream.inputs.tables.parquet import ParquetReading
+lazy from mfistream.inputs.tables.workbook import SheetReading
 
 
 class Feed(Events):

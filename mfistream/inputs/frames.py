@@ -8,7 +8,6 @@ from typing import Any
 import pyarrow
 
 from mfistream.errors import InputError
-from mfistream.inputs.arrow_reading import ArrowReading, in_chunks
 from mfistream.inputs.events import Mark
 from mfistream.inputs.feed import Feed
 from mfistream.inputs.files.sources import FRAME, display_name
@@ -16,9 +15,10 @@ from mfistream.inputs.reading import Reading
 from mfistream.inputs.scouting import SECONDS_ON_A_PIPE
 from mfistream.inputs.settings import InputSettings
 from mfistream.inputs.shaping.naming import shown
+from mfistream.inputs.tables.arrow import ArrowReading, in_chunks
 from mfistream.model.batch import Batch
 from mfistream.model.rows import NotRowsError, is_frame
-lazy from mfistream.inputs.pandas_frames import as_table
+lazy from mfistream.inputs.tables.pandas import as_table
 
 _ROWS_AT_ONCE = 1 << 17
 

@@ -14,7 +14,7 @@ from mfistream.model.rows import as_rows, is_frame
 
 
 class IterableEvents(Events):
-    """Batches, none of which holds back a report that is due. What came before an error is handed on first.
+    """Batches, none of which holds back a report that is due. What came before an error is delivered first.
 
     :param key_width: How many values the key has that comes first in each transaction; 0 if none does.
     :param moment_of: Given where time matters: it reads a `timed` transaction's time, or the clock for None.

@@ -2,6 +2,13 @@
 
 `builds/<name>/` holds the compiled modules for one instruction set. The best build that this CPU runs
 goes to the front of each package's path, so importing a kernel finds it before the source.
+
+Compiled, nothing checks an index. Three habits recur, each to spare a branch that the CPU could not foresee:
+
+- Write, then keep: `out[size] = value; size += is_wanted`. `out` must have room for one more than is kept.
+- Whole lanes: a fixed number of values is copied, and the surplus is overwritten by what comes next. Both buffers
+  must have a lane to spare.
+- `~count` puts a flag in the sign of any count, even 0, and `max(count, ~count)` takes it off.
 """
 
 import os

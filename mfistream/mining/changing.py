@@ -9,11 +9,11 @@ from mfistream.kernels.mining.picking import changes_by_window, rows_that_differ
 from mfistream.kernels.mining.records import record_starts
 from mfistream.kernels.windows.selecting import gather, ids_counted
 from mfistream.kernels.windows.store import count_items
+from mfistream.mining.histories import ChangeTable
 from mfistream.mining.limits import Budget
 from mfistream.mining.preparing import narrowed, with_required
 from mfistream.mining.query import Query
 from mfistream.mining.records import joined
-from mfistream.mining.sheets import ChangeSheet
 from mfistream.mining.sliding import Counts, count_in_each, load_of_span, search_span
 from mfistream.mining.union import Selection, Union
 from mfistream.model.span import Span
@@ -41,16 +41,16 @@ class SpanChanges(NamedTuple):
 def changes_between(span: Span, query: Query, budget: Budget) -> SpanChanges:
     if query.top:
         return _changes_of_the_top(count_in_each(span, query, budget), query)
-    sheet, thresholds, among = ChangeSheet(), span.thresholds, None
+    history_table, thresholds, among = ChangeTable(), span.thresholds, None
     span = with_required(span, query)
     if (moving := _few_moving_items(span)) is not None:
         span = narrowed(span, moving, 1)
         among = moving if query.target == "all" else None  # otherwise any item may outdo an itemset of theirs
         if span.transactions.occurrences < _WORTH_THREADS_IF_FEW:
             budget.workers = budget.workers.beneath(1)
-    union = Union.of(search_span(span, query, budget, sheet, among=among), "items", budget)
-    (rows, counts), offsets = changes_by_window(sheet.cells, union.histories, span.size)
-    load = load_of_span(sheet.used + 2 * len(rows), len(union.page))
+    union = Union.of(search_span(span, query, budget, history_table, among=among), "items", budget)
+    (rows, counts), offsets = changes_by_window(history_table.cells, union.histories, span.size)
+    load = load_of_span(history_table.used + 2 * len(rows), len(union.page))
     return SpanChanges(Selection(union, rows, counts), offsets[1:], thresholds[1:], load)
 
 
@@ -73,7 +73,7 @@ def _changes_of_the_top(counts: Counts, query: Query) -> SpanChanges:
         top, min_count = counts.select(window, query)
         now = pick(row_in_item_order, top.rows)
         if before is not None:
-            rows, signed = rows_that_differ(before, now, counts.sheet.window(window), union.histories)
+            rows, signed = rows_that_differ(before, now, counts.history_table.window(window), union.histories)
             changes.append((joined([rows]), joined([signed])))  # copies, with no room to spare
             min_counts.append(min_count)
         before = now

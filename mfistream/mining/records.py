@@ -1,4 +1,4 @@
-"""Results in bulk, as the flat records that `kernels.records` describes."""
+"""Results in bulk, as the flat records that `kernels.mining.records` describes."""
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple

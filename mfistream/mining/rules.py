@@ -10,10 +10,10 @@ from mfistream.kernels.windows.offsets import longest_span
 from mfistream.kernels.windows.selecting import find_ids, ids_counted
 from mfistream.kernels.windows.store import count_items
 from mfistream.mining import limits
+from mfistream.mining.histories import HistoryTable
 from mfistream.mining.limits import Budget, TooManyRulesError
 from mfistream.mining.query import Query, Rank, RuleQuery
 from mfistream.mining.records import RULE_COUNTS, Records, joined
-from mfistream.mining.sheets import Sheet
 from mfistream.mining.sliding import search_span
 from mfistream.mining.top import Shortlist
 from mfistream.model.batch import Names, Transactions
@@ -50,7 +50,7 @@ def derive_rules(
     rules = Records(names, [], 0, RULE_COUNTS)
     shortlist = Shortlist(rules, top, partial(_best, top, rank, transactions.size, budget), budget) if top else None
 
-    def settle_up(maker: RuleMaker, work: int, made: memoryview) -> None:
+    def check_in(maker: RuleMaker, work: int, made: memoryview) -> None:
         budget.spend(work)
         if shortlist:
             if bar := shortlist.add([joined([made])]):
@@ -60,7 +60,7 @@ def derive_rules(
                 raise TooManyRulesError(query.max_itemsets)
             rules.pages.extend(budget.storing([joined([made])]))
 
-    maker = RuleMaker(_by_label(wanted, names, rank), transactions.size, settle_up, limits.WORK_BETWEEN_POLLS)
+    maker = RuleMaker(_by_label(wanted, names, rank), transactions.size, check_in, limits.WORK_BETWEEN_POLLS)
     maker.learn(known, starts)
     if wanted.significant:
         maker.set_levels(
@@ -121,7 +121,7 @@ def _spelled_out(itemsets: Records, budget: Budget) -> tuple[memoryview, memoryv
 def _itemsets_among(names: list[bytes], query: Query, transactions: Transactions, budget: Budget) -> Records:
     """What `query` finds if the window has no other items than these."""
     span = Span.of_one(transactions, query.threshold(transactions.size))
-    return search_span(span, query, budget, Sheet(), among=find_ids(transactions.names, names))
+    return search_span(span, query, budget, HistoryTable(), among=find_ids(transactions.names, names))
 
 
 def _best(top: int | None, rank: Rank, total: int, budget: Budget, rules: Records) -> Records:

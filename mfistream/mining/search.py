@@ -10,19 +10,19 @@ from functools import partial
 from mfistream.errors import TooManyResultsError
 from mfistream.kernels.mining.bitwise import BitTable
 from mfistream.kernels.mining.families import WIDEST, Splitter
-from mfistream.kernels.mining.harvest import Harvest
 from mfistream.kernels.mining.ordering import pick
 from mfistream.kernels.mining.phases import Phases
 from mfistream.kernels.mining.projection import Projection
 from mfistream.kernels.mining.search import Search
+from mfistream.kernels.mining.sink import Sink
 from mfistream.kernels.windows.selecting import ids_counted
 from mfistream.kernels.windows.store import count_items
 from mfistream.mining import limits
+from mfistream.mining.histories import HistoryTable
 from mfistream.mining.limits import Budget
 from mfistream.mining.preparing import Prepared, prepare, with_required
 from mfistream.mining.query import Query
 from mfistream.mining.records import NOTHING, Records
-from mfistream.mining.sheets import Sheet
 from mfistream.mining.top import Shortlist, keep_top
 from mfistream.mining.workers import WORTH_A_THREAD, Workers
 from mfistream.model.batch import Transactions
@@ -46,18 +46,18 @@ def search(transactions: Transactions, query: Query, min_count: int, budget: Bud
         least = max(least, tied + 1)
     prepared = prepare(span, counts, query, tied or least, least)
     if not query.top:
-        return every_itemset(prepared, query, least, budget, Sheet())
+        return every_itemset(prepared, query, least, budget, HistoryTable())
     singles = array("i", [value for label in prepared.unranked[: query.top] for value in (tied, 1, 2 * label)])
     return Records(prepared.names, [*_contenders(prepared, query, least, budget), memoryview(singles)], 0)
 
 
-def every_itemset(prepared: Prepared, query: Query, least: int, budget: Budget, sheet: Sheet) -> Records:
+def every_itemset(prepared: Prepared, query: Query, least: int, budget: Budget, history_table: HistoryTable) -> Records:
     """Those that are wanted in any window of the span, and whose count in the whole reaches `least`."""
-    harvests = [Harvest(least, query.sizes, 0, 0, query.limit) for _ in range(_threads_for(prepared, budget))]
+    sinks = [Sink(least, query.sizes, 0, 0, query.limit) for _ in range(_threads_for(prepared, budget))]
     pages = _explore(
-        prepared, query, sheet, harvests, lambda _, work, values: budget.spend(work, values), budget.workers
+        prepared, query, history_table, sinks, lambda _, work, values: budget.spend(work, values), budget.workers
     )
-    itemsets = sum(harvest.itemsets for harvest in harvests)
+    itemsets = sum(sink.itemsets for sink in sinks)
     if itemsets > query.limit:
         raise TooManyResultsError(query.max_itemsets)
     budget.spend(values=-sum(len(page) for page, is_loose in pages if is_loose))  # their parts take their place
@@ -97,45 +97,45 @@ def _compete(prepared: Prepared, query: Query, least: int, crew: Workers, budget
         return keep_top(families, query, top, least, size, budget)[0]
 
     shortlists = {
-        Harvest(least, query.sizes, top, size, query.limit): Shortlist(nothing_yet, top, trim, budget)
+        Sink(least, query.sizes, top, size, query.limit): Shortlist(nothing_yet, top, trim, budget)
         for _ in range(crew.threads)
     }
 
-    def settle_up(harvest: Harvest, work: int, _: int) -> None:
+    def check_in(sink: Sink, work: int, _: int) -> None:
         crew.poll()
         budget.spend(work)
-        if bar := shortlists[harvest].add(page for page, _ in harvest.take()):
-            harvest.bar = bar
+        if bar := shortlists[sink].add(page for page, _ in sink.take()):
+            sink.bar = bar
 
-    _explore(prepared, query, Sheet(), list(shortlists), settle_up, crew)
+    _explore(prepared, query, HistoryTable(), list(shortlists), check_in, crew)
     return [page for shortlist in shortlists.values() for page in shortlist.pages]
 
 
 def _explore(
     prepared: Prepared,
     query: Query,
-    sheet: Sheet,
-    harvests: list[Harvest],
-    settle_up: Callable[[Harvest, int, int], None],
+    history_table: HistoryTable,
+    sinks: list[Sink],
+    check_in: Callable[[Sink, int, int], None],
     workers: Workers,
 ) -> deque[_Page]:
-    """Search on a thread for each harvest. Return the pages that `settle_up` left, in the order of the roots."""
-    parts = _share_out(len(prepared.labels), len(harvests), most_frequent_first=bool(query.top))
+    """Search on a thread for each sink. Return the pages that `check_in` left, in the order of the roots."""
+    parts = _share_out(len(prepared.labels), len(sinks), most_frequent_first=bool(query.top))
     pages: list[list[_Page]] = [[] for _ in parts]
     unclaimed = enumerate(parts)
 
     def work(thread: int) -> None:
-        harvest = harvests[thread]
+        sink = sinks[thread]
         kernel = Search(
             Projection(prepared.ranking, query.target != "all"),
-            Phases(prepared.ranking, prepared.span, BitTable(), query.target, sheet.only_changes),
+            Phases(prepared.ranking, prepared.span, BitTable(), query.target, history_table.only_changes),
             prepared.labels,
             prepared.shared,
             prepared.next_twins,
             prepared.is_anchor,
-            sheet.writer(),
-            harvest,
-            partial(settle_up, harvest),
+            history_table.writer(),
+            sink,
+            partial(check_in, sink),
             limits.WORK_BETWEEN_POLLS,
         )
         for index, roots in unclaimed:
@@ -143,9 +143,9 @@ def _explore(
                 kernel.explore(roots)
             elif prepared.shared:
                 kernel.take_shared(prepared.span.starts, prepared.span.stops)
-            pages[index] = harvest.take()
+            pages[index] = sink.take()
 
-    workers.run(work, len(harvests))
+    workers.run(work, len(sinks))
     return deque(page for part in pages for page in part)
 
 

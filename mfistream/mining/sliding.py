@@ -16,13 +16,13 @@ from mfistream.kernels.mining.picking import (
 from mfistream.kernels.windows.offsets import lowest, shifted
 from mfistream.kernels.windows.selecting import only_among
 from mfistream.kernels.windows.store import count_items
+from mfistream.mining.histories import CountTable, HistoryTable
 from mfistream.mining.itemsets import find_within
 from mfistream.mining.limits import Budget, TooCostlyError, span_values
 from mfistream.mining.preparing import prepare, with_required
 from mfistream.mining.query import Query
 from mfistream.mining.records import ANY_SIZE, Records
 from mfistream.mining.search import every_itemset
-from mfistream.mining.sheets import CountSheet, Sheet
 from mfistream.mining.top import count_itemsets
 from mfistream.mining.union import Selection, Union
 from mfistream.model.span import Span
@@ -38,17 +38,19 @@ class Counts(NamedTuple):
     """Every count in `size` windows, of the itemsets that reach `floor` in any of them."""
 
     union: Union
-    sheet: CountSheet
+    history_table: CountTable
     thresholds: memoryview
     floor: int
     size: int
 
     @property
     def load(self) -> float:
-        return load_of_span(self.sheet.used, len(self.union.page))
+        return load_of_span(self.history_table.used, len(self.union.page))
 
     def frequent_in(self, window: int) -> Selection:
-        return Selection(self.union, *rows_reaching(self.sheet.window(window), self.union.histories, self.floor))
+        return Selection(
+            self.union, *rows_reaching(self.history_table.window(window), self.union.histories, self.floor)
+        )
 
     def select(self, window: int, query: Query) -> tuple[Selection, int]:
         """A window's itemsets in the query's order, or with `top` by count, and the minimum count in force."""
@@ -83,19 +85,19 @@ def count_in_each(span: Span, query: Query, budget: Budget, among: memoryview | 
         )
         if query.target != "maximal":  # where a rarer extension still counts against an itemset
             span = span._replace(thresholds=shifted(thresholds, 0, least=floor))
-    sheet = CountSheet(span.size)
-    found = search_span(with_required(span, query), searched, budget, sheet, floor, among)
+    history_table = CountTable(span.size)
+    found = search_span(with_required(span, query), searched, budget, history_table, floor, among)
     union = Union.of(found, "size" if query.top or query.sort in ("count", "size") else "items", budget)
     long = histories_of_size(union.page, union.starts, _LONG.start) if _is_dense(found, query) else None
 
     def must_be_alone(window: int) -> bool:
         if long:
-            return len(rows_reaching(sheet.window(window), long, 0)[0]) > _MOST_LONG_ITEMSETS
+            return len(rows_reaching(history_table.window(window), long, 0)[0]) > _MOST_LONG_ITEMSETS
         if not query.top or floor <= thresholds[window]:
             return False
-        return len(rows_reaching(sheet.window(window), union.histories, floor)[0]) < query.top
+        return len(rows_reaching(history_table.window(window), union.histories, floor)[0]) < query.top
 
-    return Counts(union, sheet, thresholds, floor, next(filter(must_be_alone, range(span.size)), span.size))
+    return Counts(union, history_table, thresholds, floor, next(filter(must_be_alone, range(span.size)), span.size))
 
 
 def _is_dense(found: Records, query: Query) -> bool:
@@ -114,10 +116,15 @@ def _cells_wanted() -> int:
 
 
 def search_span(
-    span: Span, query: Query, budget: Budget, sheet: Sheet, floor: int = 0, among: memoryview | None = None
+    span: Span,
+    query: Query,
+    budget: Budget,
+    history_table: HistoryTable,
+    floor: int = 0,
+    among: memoryview | None = None,
 ) -> Records:
-    """Records that hold their places on the `sheet`. With `among`, the span is taken to have only those items."""
+    """Records that hold their places in the table. With `among`, the span is taken to have only those items."""
     least, counts = max(floor, lowest(span.thresholds)), count_items(span.transactions)
     ranked = lowest(span.thresholds) if query.target == "maximal" else least
     prepared = prepare(span, counts if among is None else only_among(counts, among), query, ranked, ranked)
-    return every_itemset(prepared, query, least, budget, sheet)
+    return every_itemset(prepared, query, least, budget, history_table)

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable
 from math import inf
 
 from mfistream.kernels.mining.families import Splitter
-from mfistream.kernels.mining.harvest import Harvest
 from mfistream.kernels.mining.records import record_starts
+from mfistream.kernels.mining.sink import Sink
 from mfistream.kernels.windows.offsets import longest_span
 from mfistream.mining.limits import Budget
 from mfistream.mining.query import Query
@@ -50,7 +50,7 @@ def keep_top(
     """The `top` itemsets in order, and the count that they reach. Ties go to the shorter, then by item order."""
     families, budget = joined(found.pages), budget or Budget.unlimited()
     storing = budget.share().storing  # the winners take the place of the families
-    scale = Harvest(min_count, query.sizes, top, window_size, inf)
+    scale = Sink(min_count, query.sizes, top, window_size, inf)
     scale.weigh(families)
     kept = list(storing(Splitter(families, query.sizes, 0, lowest=scale.floor + 1).pages()))
     tied = joined(Splitter(families, ANY_SIZE, ANY_SIZE.stop, scale.floor, scale.floor).pages())
@@ -66,7 +66,7 @@ def keep_top(
 
 
 def count_itemsets(families: memoryview, sizes: range) -> int:
-    scale = Harvest(1, sizes, 0, 0, inf)
+    scale = Sink(1, sizes, 0, 0, inf)
     scale.weigh(families)
     return int(scale.itemsets)
 

@@ -1,12 +1,12 @@
 """One row an itemset, rule or change. Items are a JSON array, which loses nothing and never runs as a formula."""
 
-from mfistream.analyses.headers import HEADER_NUMBERS, header_fields, key_titles
-from mfistream.analyses.reports import AnyReport, Columns
 from mfistream.kernels.outputs.format import Layout
 from mfistream.kernels.outputs.framing import Frame, Group
 from mfistream.outputs.framed import FramedWriter
 from mfistream.outputs.keys import as_cell
 from mfistream.outputs.writer import json_string
+from mfistream.results.base import AnyReport, Columns
+from mfistream.results.headers import HEADER_NUMBERS, header_fields, key_titles
 
 
 class CsvWriter(FramedWriter):

@@ -9,11 +9,11 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import BinaryIO
 
-from mfistream.analyses.reports import AnyReport
 from mfistream.errors import OutputError
 from mfistream.files import replacing, widen_pipe, write_all, writing
 from mfistream.outputs.keys import as_file_name
 from mfistream.outputs.writer import Write, Writer
+from mfistream.results.base import AnyReport
 lazy from mfistream.outputs.journal import Journal
 
 _GATHER_BYTES = 1 << 16

@@ -5,10 +5,10 @@ import os
 from abc import abstractmethod
 from collections.abc import Sequence
 
-from mfistream.analyses.reports import AnyReport
 from mfistream.files import is_special, write_all, writing
 from mfistream.outputs.destinations import Destination, Rewriting
 from mfistream.outputs.writer import Write, Writer
+from mfistream.results.base import AnyReport
 
 
 class DocumentWriter(Writer):

@@ -4,11 +4,11 @@ import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from mfistream.analyses.reports import AnyReport
 from mfistream.mining.explaining.query import ExplainQuery
 from mfistream.mining.query import Query
 from mfistream.model.items import printable
 from mfistream.model.keys import described
+from mfistream.results.base import AnyReport
 
 _LONGEST_NAME = 18
 _MOST_DECIMALS = 5

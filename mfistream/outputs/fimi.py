@@ -2,13 +2,13 @@
 
 import re
 
-from mfistream.analyses.headers import HEADER_NUMBERS, header_fields
-from mfistream.analyses.reports import AnyReport, Columns
 from mfistream.kernels.outputs.format import Layout
 from mfistream.kernels.outputs.framing import Frame, Group
 from mfistream.model.items import UNSAFE
 from mfistream.outputs.framed import FramedWriter
 from mfistream.outputs.writer import json_key, json_string
+from mfistream.results.base import AnyReport, Columns
+from mfistream.results.headers import HEADER_NUMBERS, header_fields
 
 _NEEDS_QUOTES = re.compile(f'[\\s"{UNSAFE}]')
 _LABELS = tuple(f"{'#' * (name == 'report')} {name}=".encode() for name in HEADER_NUMBERS)

@@ -6,15 +6,14 @@ from collections.abc import Iterator
 from functools import lru_cache
 from weakref import WeakKeyDictionary
 
-from mfistream.analyses.analysis import Burst
-from mfistream.analyses.bursts import ChangeBurst, rows_in
-from mfistream.analyses.reports import AnyReport, Columns
 from mfistream.kernels.outputs.digits import as_text
 from mfistream.kernels.outputs.format import Formatter, Layout, Pieces, pieces_of, spelled_rows
-from mfistream.kernels.outputs.framing import BurstWriter, Frame
+from mfistream.kernels.outputs.framing import Frame, PackedChangesWriter
 from mfistream.mining.union import Selection, Union
 from mfistream.model.items import decode_item
 from mfistream.outputs.writer import Write, Writer, json_string
+from mfistream.results.base import AnyReport, Columns, Reports
+from mfistream.results.packed_changes import PackedChanges, rows_in
 
 _FEW_ROWS = 200  # with more in a report, making an object of it costs nothing that shows
 
@@ -52,11 +51,13 @@ class FramedWriter(Writer):
                 write(text[frame.is_listed and not index :])
         write(frame.ending)
 
-    def render_all(self, reports: Burst, write: Write) -> None:
-        if isinstance(reports, ChangeBurst) and len(reports) > 1 and rows_in(reports) < _FEW_ROWS * len(reports):
+    def render_all(self, reports: Reports, write: Write) -> None:
+        if isinstance(reports, PackedChanges) and len(reports) > 1 and rows_in(reports) < _FEW_ROWS * len(reports):
             formatter = self._formatter(reports[0].columns)
             if spelled := self._spelled_rows(reports.found.changes.union):
-                for text in iter(BurstWriter(formatter, spelled, self.frame(reports[0]), reports).next_chunk, b""):
+                for text in iter(
+                    PackedChangesWriter(formatter, spelled, self.frame(reports[0]), reports).next_chunk, b""
+                ):
                     write(text)
                 return
         super().render_all(reports, write)

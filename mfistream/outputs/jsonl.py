@@ -2,12 +2,12 @@
 
 import json
 
-from mfistream.analyses.headers import HEADER_NUMBERS, header_fields
-from mfistream.analyses.reports import AnyReport, Columns
 from mfistream.kernels.outputs.format import Layout
 from mfistream.kernels.outputs.framing import Frame, Group
 from mfistream.outputs.framed import FramedWriter
 from mfistream.outputs.writer import json_key
+from mfistream.results.base import AnyReport, Columns
+from mfistream.results.headers import HEADER_NUMBERS, header_fields
 
 _LABELS = tuple(f'{"{" if name == "report" else ","}"{name}":'.encode() for name in HEADER_NUMBERS)
 

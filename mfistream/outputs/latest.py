@@ -3,10 +3,10 @@
 import io
 from collections.abc import Sequence
 
-from mfistream.analyses.reports import AnyReport
 from mfistream.model.keys import key_order, name_of_key
 from mfistream.outputs.destinations import Rewriting
 from mfistream.outputs.writer import Write, Writer
+from mfistream.results.base import AnyReport
 
 _PREAMBLE, _FORM = "preamble", "form"  # no key is called so, as a key's name ends in a NUL
 

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import pyarrow.parquet
 
-from mfistream.analyses.arrow import with_header
-from mfistream.analyses.reports import AnyReport
 from mfistream.model.keys import key_order, name_of_key
 from mfistream.outputs.documents import DocumentWriter
 from mfistream.outputs.writer import Write
+from mfistream.results.arrow import with_header
+from mfistream.results.base import AnyReport
 
 
 class ParquetWriter(DocumentWriter):

@@ -1,8 +1,8 @@
 """SPMF's `b c #SUP: 2`. The header is a comment to SPMF."""
 
-from mfistream.analyses.reports import Columns
 from mfistream.kernels.outputs.format import Layout
 from mfistream.outputs.fimi import FimiWriter
+from mfistream.results.base import Columns
 
 _LABELS = {"count": b" #SUP: ", "confidence": b" #CONF: ", "lift": b" #LIFT: ", "ratio": b" #RATIO: ", "p": b" #P: "}
 

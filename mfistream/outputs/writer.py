@@ -4,9 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 lazy import json
 
-from mfistream.analyses.analysis import Burst
-from mfistream.analyses.reports import AnyReport
 from mfistream.model.items import printable
+from mfistream.results.base import AnyReport, Reports
 
 type Write = Callable[[bytes | memoryview], object]
 
@@ -17,7 +16,7 @@ class Writer(ABC):
     @abstractmethod
     def render(self, report: AnyReport, write: Write) -> None: ...
 
-    def render_all(self, reports: Burst, write: Write) -> None:
+    def render_all(self, reports: Reports, write: Write) -> None:
         for report in reports:
             self.render(report, write)
 

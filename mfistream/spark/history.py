@@ -12,10 +12,9 @@ from pyarrow import compute
 from pyspark.sql import Column, DataFrame, functions, types
 from pyspark.sql.functions import col, lit
 
-from mfistream.analyses.analysis import Burst
-from mfistream.analyses.reports import AnyReport
 from mfistream.engine.job import Job
 from mfistream.errors import SettingError
+from mfistream.results.base import AnyReport, Reports
 from mfistream.spark.ranges import Bounds, Share, Whole, ranges_for
 from mfistream.spark.schemas import in_spark
 from mfistream.spark.shaping import Source
@@ -92,8 +91,8 @@ def _reports(job: Job, ranges: Whole, partition: Iterator[pyarrow.RecordBatch]) 
         rest = map(itemgetter(1), pieces)
         first = next(rest)
         share = ranges.share(first["range"][0].as_py(), Bounds(*(first[name][0].as_py() for name in Bounds._fields)))
-        for burst in _bursts(job, share, chain([first], rest)):
-            yield from ((report, share.before) for report in burst if share.owns(report.window))
+        for ready in _ready_reports(job, share, chain([first], rest)):
+            yield from ((report, share.before) for report in ready if share.owns(report.window))
 
 
 def _by_task(rows: pyarrow.RecordBatch) -> Iterator[tuple[int, pyarrow.RecordBatch]]:
@@ -102,7 +101,7 @@ def _by_task(rows: pyarrow.RecordBatch) -> Iterator[tuple[int, pyarrow.RecordBat
         yield task, rows.slice(start, stop - start)
 
 
-def _bursts(job: Job, share: Share, pieces: Iterator[pyarrow.RecordBatch]) -> Iterator[Burst]:
+def _ready_reports(job: Job, share: Share, pieces: Iterator[pyarrow.RecordBatch]) -> Iterator[Reports]:
     options = {"partial": job.partial and share.is_first, "threads": job.threads or 1, "overlap": True}
     with closing(job.new_engine(job.new_window(), **options)) as engine:
         if engine.uses_time:

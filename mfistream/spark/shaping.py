@@ -12,7 +12,7 @@ from pyspark.sql import Column, DataFrame, functions
 
 from mfistream.engine.job import Job
 from mfistream.errors import SettingError
-from mfistream.inputs.formats.columns import Columns
+from mfistream.inputs.formats.csv.columns import Columns
 from mfistream.inputs.frames import FrameFeed
 from mfistream.inputs.settings import InputSettings
 from mfistream.mining.explaining.query import ExplainQuery

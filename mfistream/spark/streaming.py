@@ -12,11 +12,11 @@ from pyspark.sql import DataFrame, functions
 from pyspark.sql.functions import col, lit
 from pyspark.sql.streaming.state import GroupState, GroupStateTimeout
 
-from mfistream.analyses.analysis import Burst
 from mfistream.engine import saving
 from mfistream.engine.engine import Engine
 from mfistream.engine.job import Job
 from mfistream.errors import SettingError
+from mfistream.results.base import Reports
 from mfistream.spark.schemas import in_spark
 from mfistream.spark.shaping import Source
 from mfistream.spark.tables import Tables
@@ -67,13 +67,13 @@ def _step(
     with closing(job.new_engine(job.new_window(), threads=job.threads or 1, overlap=True)) as engine:
         if state.exists:
             saving.resume(engine, job.input, state.get[0], "Spark's checkpoint")
-        reports = ((report, 0) for burst in _bursts(job, engine, rows) for report in burst)
+        reports = ((report, 0) for ready in _ready_reports(job, engine, rows) for report in ready)
         for batch in tables.of(reports):
             yield pandas.DataFrame({"rows": [batch.serialize().to_pybytes()]})
         state.update((saving.as_bytes(engine, job.input),))
 
 
-def _bursts(job: Job, engine: Engine, rows: pyarrow.Table) -> Iterator[Burst]:
+def _ready_reports(job: Job, engine: Engine, rows: pyarrow.Table) -> Iterator[Reports]:
     earliest, latest = compute.min_max(rows["moment"]).as_py().values()
     if engine.uses_time and not engine.watermark.has_begun:
         yield from engine.feed(time_passing(earliest, job.input))

@@ -5,13 +5,13 @@ from typing import Any
 
 import pyarrow
 
-from mfistream.analyses.arrow import as_arrow, schema_of
 from mfistream.analyses.catalogue import columns_for
-from mfistream.analyses.headers import titles_beside
-from mfistream.analyses.reports import AnyReport
 from mfistream.engine.job import Job
 from mfistream.mining.explaining.query import ExplainQuery
 from mfistream.model.duration import is_duration
+from mfistream.results.arrow import as_arrow, schema_of
+from mfistream.results.base import AnyReport
+from mfistream.results.headers import titles_beside
 
 _ROWS_AT_ONCE = 50_000
 

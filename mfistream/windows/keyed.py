@@ -16,9 +16,10 @@ from mfistream.model.keys import Key, key_named, key_order, name_of_key
 from mfistream.model.snapshot import Extent, Reach, Slides, Snapshot
 from mfistream.model.watermark import NEVER
 from mfistream.windows.mirror import Mirror
+from mfistream.windows.storage import part_of
 from mfistream.windows.time import TimeWindow
 from mfistream.windows.transaction import TransactionWindow
-from mfistream.windows.window import Segment, Window, WindowState, part_of
+from mfistream.windows.window import Segment, Window, WindowState
 lazy from mfistream.checkpoint.file import Contents
 
 _NO_TIMES = memoryview(array("q"))

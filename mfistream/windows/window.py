@@ -1,47 +1,42 @@
-"""What all windows share: the store beneath them, and the questions that they answer."""
+"""What all windows share: the questions that they answer, and how they are saved."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections import defaultdict
-from collections.abc import Callable, Collection
-from functools import partial, reduce
+from collections.abc import Collection
+from functools import reduce
 from operator import and_
 from os import PathLike, fspath
 from typing import Any, ClassVar, Self, TypedDict
 
 lazy from bitarray import bitarray
 
-from mfistream.analyses.itemset_reports import Report
 from mfistream.analyses.itemsets import mine_itemsets
 from mfistream.checkpoint.sections import Section, packed, unpacked
 from mfistream.kernels.buffers import grown
-from mfistream.kernels.inputs.collect import Collector, encode_item, name_of_value
+from mfistream.kernels.inputs.collect import encode_item
 from mfistream.kernels.mining.ordering import in_item_order
 from mfistream.kernels.windows.selecting import (
     find_ids,
-    gather,
     ids_counted,
-    measure,
     ranges_from,
     ranges_holding,
     spell_out,
 )
-from mfistream.kernels.windows.store import Store, concatenated, count_items, empty_store
+from mfistream.kernels.windows.store import Store, concatenated, count_items
 from mfistream.kernels.windows.vocabulary import Vocabulary
 from mfistream.mining.limits import Budget
 from mfistream.mining.query import MAX_ITEMSETS, Algorithm, Order, Query, Target
 from mfistream.mining.workers import Workers
-from mfistream.model.batch import Batch, Transactions
+from mfistream.model.batch import Transactions
 from mfistream.model.items import Item, decode_item
 from mfistream.model.quantities import Share
 from mfistream.model.snapshot import Reach, Slides, Snapshot
 from mfistream.model.watermark import Watermark, WatermarkState
+from mfistream.results.itemsets import Report
+from mfistream.windows.storage import SPARE_NAME_BYTES, Storage, part_of
 lazy from mfistream.checkpoint import file
 lazy from mfistream.checkpoint.file import Contents
 lazy from mfistream.mining.sequences import bit_sequences
-
-_SPARE_ITEMS = 1 << 18
-_SPARE_NAME_BYTES = 1 << 20
-_BYTES_AN_ID = 32
 
 
 class WindowState(TypedDict, total=False):
@@ -66,11 +61,8 @@ class WindowState(TypedDict, total=False):
 type Segment = dict[str, memoryview]
 
 
-class Window(ABC):
-    """Transactions are first staged in the store, a batch at a time, and then admitted to the window.
-
-    A schedule can so stop at the very transaction at which a report is due.
-    """
+class Window(Storage):
+    """A kind of window says which of the stored transactions are live, and gives a `snapshot` of them."""
 
     kind: ClassVar[str]
     adapts: ClassVar[bool] = False
@@ -81,21 +73,8 @@ class Window(ABC):
     keeps_previous = False  # whether the window of the same length before this one is held too
     by: tuple[str, ...] = ()
 
-    def __init__(self) -> None:
-        self._store = empty_store(Vocabulary(), 0, 0)
-        self._stop = 0
-        self._total = 0
-        self._saved = self._in_file = 0  # the rows of the store that a checkpoint has covered, and those in its file
-        self._pending = Collector(name_of_value, True)
-        self._names_after_pruning = 0
-
     def __len__(self) -> int:
         return self.snapshot().extent.size
-
-    @property
-    def total(self) -> int:
-        """How many transactions have ever been added."""
-        return self._total + len(self._pending)
 
     def mine(
         self,
@@ -155,45 +134,6 @@ class Window(ABC):
     def with_previous(self, snapshot: Snapshot) -> Snapshot | None:
         """A window that is due, with the one just before it. None says that there has been no whole one yet."""
 
-    def feed(self, batch: Batch) -> None:
-        """Add a batch, as `mfistream.read` yields them: all of it or, if anything is raised, none."""
-        self._flush()
-        self._take(self._add, batch)
-
-    def stage(self, batch: Batch) -> None:
-        """Take a batch into the store, in the place of whatever is still staged."""
-        self._flush()
-        self._take(self._stage, batch)
-
-    def admit(self, count: int) -> None:
-        """Slide the window over the next `count` staged transactions."""
-        self._all_or_nothing(partial(self._admit, count))
-
-    def unstage(self) -> None:
-        if self.staged:
-            self._store.rewind(self._stop)
-
-    @property
-    def staged(self) -> int:
-        return int(self._store.size) - self._stop
-
-    def settle(self) -> None:
-        """Admit all that is staged or pending."""
-        if self.staged:
-            self.admit(self.staged)
-        self._flush()
-
-    def footprint(self) -> int:
-        """About how many bytes the store takes."""
-        stored = self._store.transactions()
-        return 4 * (stored.occurrences + stored.size) + self._name_bytes()
-
-    def compact(self) -> None:
-        """Give back the memory of expired transactions, and of items that no longer occur."""
-        self._flush()
-        if not self.staged:
-            self._prune()
-
     def until_count(self, first: int, every: int) -> int:
         """How many more transactions bring the total to `first`, or a multiple of `every` beyond it."""
         ahead = first - self.total
@@ -221,7 +161,7 @@ class Window(ABC):
 
     def sections(self, unsaved_only: bool = False) -> dict[str, Section]:
         """The live transactions, as a segment that is named so as to sort after those saved before it."""
-        if not unsaved_only and self._name_bytes() > self._names_after_pruning + _SPARE_NAME_BYTES // 16:
+        if not unsaved_only and self._name_bytes() > self._names_after_pruning + SPARE_NAME_BYTES // 16:
             self.compact()
         first_row = self._saved * unsaved_only
         ranges = ranges_from(self._live_ranges(), first_row)
@@ -267,110 +207,12 @@ class Window(ABC):
     def _unpickled(cls, content: bytes) -> Self:
         return cls.saved_in(file.parse(memoryview(content), "the pickle"))
 
-    def _held(self) -> int:
-        return measure(self._store.transactions(), self._live_ranges())[0]
-
-    def _take(self, step: Callable[[Batch], None], batch: Batch) -> None:
-        """Moving is a step of its own, so that the old store is let go before the new one has to grow."""
-        self.unstage()
-        new_names = self._name_bytes() - self._names_after_pruning
-        bloated = new_names > self._room_to_grow(self._names_after_pruning) * 3 // 4 + _SPARE_NAME_BYTES
-        if bloated or not self._store.has_room_for(batch.transactions):
-            self._all_or_nothing(partial(self._move, batch.transactions.size, batch.transactions.occurrences, bloated))
-        self._all_or_nothing(partial(step, batch))
-
-    def _prune(self) -> None:
-        self._all_or_nothing(partial(self._move, 0, 0, prune=True))
-
-    def _add(self, batch: Batch) -> None:
-        self._stage(batch)
-        self._admit(self.staged)
-
-    def _stage(self, batch: Batch) -> None:
-        self._store.append(batch.transactions)
-
-    def _admit(self, count: int) -> None:
-        self._stop += count
-        self._total += count
-
-    def _flush(self) -> None:
-        if self._pending:
-            self._take(self._add_pending, self._pending_batch())
-
-    def _pending_batch(self) -> Batch:
-        return Batch(self._pending.closed())
-
-    def _add_pending(self, batch: Batch) -> None:
-        self._pending = Collector(name_of_value, True)
-        self._add(batch)
-
-    def _all_or_nothing(self, step: Callable[[], None]) -> None:
-        """Ctrl-C, or a lack of memory, can come between any two statements of a step."""
-        undo = self._undoing()
-        try:
-            step()
-        except BaseException:
-            undo()
-            raise
-
-    def _undoing(self) -> Callable[[], None]:
-        """A store only grows, and all else is replaced rather than changed, so going back is cheap."""
-        attributes, size = vars(self).copy(), self._store.size
-
-        def undo() -> None:
-            vars(self).update(attributes)
-            self._store.rewind(min(size, self._store.size))
-
-        return undo
-
-    @abstractmethod
-    def _live_ranges(self) -> memoryview:
-        """Where in the store the transactions lie that may still be reported, as (start, stop) pairs."""
-
-    def _moved(self, ranges: memoryview) -> None:  # noqa: B027
-        """The transactions of these ranges now lie side by side from the start of a new store."""
-
     def _columns(self, ranges: memoryview, first_row: int) -> dict[str, Section]:
         """What is saved of these live transactions, none before `first_row`, besides their items."""
         return {}
 
-    def _restore(self, state: WindowState, segments: list[Segment]) -> None:  # noqa: B027
+    def _restore(self, state: WindowState, segments: list[Segment]) -> None:
         """The store holds the segments' transactions, one after another."""
-
-    def _room_to_grow(self, live: int) -> int:
-        return live // 2
-
-    def _room(self, live: int, coming: int) -> int:
-        return live + self._room_to_grow(live) + coming + min(_SPARE_ITEMS, 4 * coming + 4096)
-
-    def _name_bytes(self) -> int:
-        names = self._store.transactions().names
-        return names.starts[-1] + _BYTES_AN_ID * names.size
-
-    def _move(self, more_transactions: int, more_occurrences: int, prune: bool) -> None:
-        """Move to a store with room to spare, leaving behind what has expired."""
-        stored, ranges = self._store.transactions(), self._live_ranges()
-        size, occurrences = measure(stored, ranges)
-        prune = prune or stored.names.size > occurrences + _SPARE_ITEMS
-        room = self._room(size, more_transactions), self._room(occurrences, more_occurrences)
-        if prune and size < stored.size:
-            live = part_of(stored, ranges)
-            names = self._room(len(ids_counted(count_items(live), 1)), 0) + more_occurrences // 2
-            mean_length = stored.names.starts[-1] // (stored.names.size or 1) + 2
-            store = empty_store(Vocabulary(names, names * mean_length), *room)
-            store.append(live)
-        else:
-            store = empty_store(self._store.vocabulary, *room)
-            store.copy(stored, ranges)
-        self._saved = size - measure(stored, ranges_from(ranges, self._saved))[0]
-        self._store, self._stop = store, size
-        self._moved(ranges)
-        if prune:
-            self._names_after_pruning = self._name_bytes()
-
-
-def part_of(stored: Transactions, ranges: memoryview) -> Transactions:
-    return stored.between(*ranges) if len(ranges) == 2 else gather(stored, ranges)
 
 
 def _store_of(sections: list[memoryview]) -> Store:

@@ -17,7 +17,7 @@ from scipy.stats import fisher_exact
 
 import mfistream
 from mfistream import Job
-from mfistream.analyses import pacing
+from mfistream.analyses.sharing import pacing
 
 pytestmark = pytest.mark.filterwarnings("ignore:there is no report until")
 

@@ -13,11 +13,11 @@ from hypothesis import given, strategies as st
 
 import mfistream
 from mfistream import Job, Query, RuleQuery, TimeWindow, TransactionWindow, generate, reports
-from mfistream.analyses import pipeline, series
-from mfistream.analyses.pacing import Pace
+from mfistream.analyses.sharing import pipeline, series
+from mfistream.analyses.sharing.pacing import Pace
+from mfistream.engine.entry_points import ready_reports
 from mfistream.engine.hooks import Hooks
-from mfistream.engine.running import bursts_of
-from mfistream.mining import changing, limits, search, sheets, sliding
+from mfistream.mining import changing, histories, limits, search, sliding
 from mfistream.outputs.catalogue import WRITERS, writer_for
 from mfistream.outputs.writer import Writer
 from mfistream.windows import keyed
@@ -295,10 +295,10 @@ def test_windows_are_mined_one_by_one_where_their_span_takes_more_work():
     assert work_of() < 2.5 * alone
 
 
-def test_a_sheet_that_is_too_small_shortens_the_series():
+def test_a_history_table_that_is_too_small_shortens_the_series():
     transactions = list(generate("T6.I3.D700", items=40, patterns=20))
     alone = slide(transactions, 300, {"min_count": 12}, 1, every=10)
-    with patch.object(sheets, "_MOST_CELLS", 6000):
+    with patch.object(histories, "_MOST_CELLS", 6000):
         assert slide(transactions, 300, {"min_count": 12}, 40, every=10) == alone
 
 
@@ -309,9 +309,9 @@ def test_changes_written_in_bulk_are_those_written_one_by_one(name, window):
     write([chance.sample(["a", "b", "c", "#SUP:", "d" * 40, "7"], 3) for _ in range(150)])
     job = Job.of("data", input="fimi", every=1, support=0.2, changes=True, **window)
     writer, in_bulk, one_by_one = writer_for(name, Query(top=1)), io.BytesIO(), io.BytesIO()
-    bursts = list(bursts_of(job, Hooks()))
-    for burst in bursts:
-        writer.render_all(burst, in_bulk.write)
-        Writer.render_all(writer, burst, one_by_one.write)
-    assert max(map(len, bursts)) > 5
+    all_ready = list(ready_reports(job, Hooks()))
+    for ready in all_ready:
+        writer.render_all(ready, in_bulk.write)
+        Writer.render_all(writer, ready, one_by_one.write)
+    assert max(map(len, all_ready)) > 5
     assert in_bulk.getvalue() == one_by_one.getvalue()

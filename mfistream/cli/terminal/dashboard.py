@@ -11,7 +11,6 @@ from rich.live import Live
 from rich.table import Table
 from rich.text import Text
 
-from mfistream.analyses.analysis import Burst
 from mfistream.analyses.catalogue import analysis_for
 from mfistream.cli.terminal.display import Display
 from mfistream.cli.terminal.drawing import Wrapped, brief, sparkline
@@ -25,6 +24,7 @@ from mfistream.model.keys import described
 from mfistream.model.snapshot import Slides
 from mfistream.outputs.destinations import Destination
 from mfistream.outputs.figures import Figures, figures_of, ranked_by
+from mfistream.results.base import Reports
 
 _SHORTEST_PAUSE = 0.25
 _SHARE_OF_TIME = 0.04
@@ -53,7 +53,7 @@ class Dashboard(Display):
     def __init__(self, quiet: bool, stats: bool, shares_terminal: bool) -> None:
         super().__init__(quiet, stats)
         self._shares_terminal = shares_terminal
-        self._held: dict[str, Burst] = {}  # each key's last
+        self._held: dict[str, Reports] = {}  # each key's last
         self._console = Console(stderr=True)
         self._live = Live(
             console=self._console, auto_refresh=False, transient=True, redirect_stdout=False, redirect_stderr=False
@@ -75,7 +75,7 @@ class Dashboard(Display):
     def warn(self, message: str) -> None:
         self._console.print(Text(f"mfistream: {printable(in_option_words(message))}"), soft_wrap=True)
 
-    def write(self, reports: Burst, destination: Destination) -> None:
+    def write(self, reports: Reports, destination: Destination) -> None:
         if self._shares_terminal:
             self._held[described(reports[-1].key or {})] = reports[-1:]
         else:
@@ -114,7 +114,7 @@ class Dashboard(Display):
         each = min(query.top or 100, query.max_itemsets or 100, room // max(1, len(busiest)))
         sampler = analysis_for(replace(query, top=each, sort=None, algorithm="search"), threads=1)
         counts, rows, last = {}, [], None
-        for last in (burst[0] for slides in busiest for burst in sampler.submit(slides, 1, wait=True)):
+        for last in (ready[0] for slides in busiest for ready in sampler.submit(slides, 1, wait=True)):
             for row in [] if last.withheld else last.leading(each):
                 shown = Row(described(last.key or {}), tuple(row[side] for side in last.columns.sides))
                 counts[shown] = row["count"] / max(1, last.window.size)

@@ -4,9 +4,6 @@ import shlex
 import time
 
 from mfistream import kernels
-from mfistream.analyses.analysis import Burst
-from mfistream.analyses.bursts import rows_in
-from mfistream.analyses.reports import AnyReport
 from mfistream.cli.messages import say
 from mfistream.engine.engine import Engine
 from mfistream.errors import in_option_words
@@ -14,6 +11,8 @@ from mfistream.inputs.feed import Feed
 from mfistream.mining.explaining.query import ExplainQuery
 from mfistream.model.keys import described
 from mfistream.outputs.destinations import Destination
+from mfistream.results.base import AnyReport, Reports
+from mfistream.results.packed_changes import rows_in
 lazy from mfistream.analyses.withholding import withheld_notice
 lazy from mfistream.cli.memory import peak_memory
 
@@ -46,7 +45,7 @@ class Display:
     def update(self) -> None:
         """More has been read."""
 
-    def deliver(self, reports: Burst, destination: Destination) -> None:
+    def deliver(self, reports: Reports, destination: Destination) -> None:
         self.write(reports, destination)
         self.reports += len(reports)
         self._has_results |= reports[-1].records.size > 0
@@ -61,7 +60,7 @@ class Display:
         elif reports[-1].key:
             self._advise_on_small_keys(reports[-1])
 
-    def write(self, reports: Burst, destination: Destination) -> None:
+    def write(self, reports: Reports, destination: Destination) -> None:
         destination.deliver(reports)
 
     def deliver_held(self, destination: Destination) -> None:

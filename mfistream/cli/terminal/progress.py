@@ -8,10 +8,10 @@ from contextlib import suppress
 lazy from rich.console import Console
 lazy from rich.text import Text
 
-from mfistream.analyses.analysis import Burst
 from mfistream.cli.terminal.display import Display
 from mfistream.inputs.files.sources import STDIN
 from mfistream.outputs.destinations import Destination
+from mfistream.results.base import Reports
 lazy from mfistream.cli.terminal.drawing import bar, brief
 lazy from mfistream.engine.engine import Engine
 lazy from mfistream.inputs.feed import Feed
@@ -47,7 +47,7 @@ class Progress(Display):
             self._erase()
             super().warn(message)
 
-    def write(self, reports: Burst, destination: Destination) -> None:
+    def write(self, reports: Reports, destination: Destination) -> None:
         if not self._shares_terminal:
             destination.deliver(reports)
             return

@@ -7,13 +7,13 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from mfistream.analyses.reports import AnyReport
 from mfistream.cli.terminal.drawing import Wrapped, bars
 from mfistream.errors import in_option_words
 from mfistream.mining.explaining.query import ExplainQuery
 from mfistream.mining.query import Query
 from mfistream.outputs.figures import Row, facts_of, figures_of, ranked_by
 from mfistream.outputs.writer import Write, Writer
+from mfistream.results.base import AnyReport
 
 _MOST_ROWS = 1000
 _OTHER_LINES = 6

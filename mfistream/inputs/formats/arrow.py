@@ -12,7 +12,7 @@ from mfistream.errors import InputError, MisreadError
 from mfistream.inputs.files.lines import Block
 from mfistream.inputs.formats import arrow_cells
 from mfistream.inputs.formats.arrow_cells import coded, is_flat, is_list
-from mfistream.inputs.formats.columns import is_true
+from mfistream.inputs.formats.csv.columns import is_true
 from mfistream.inputs.formats.objects import ObjectReader
 from mfistream.inputs.formats.paths import text_of
 from mfistream.inputs.settings import is_derived

@@ -15,7 +15,7 @@ from mfistream.inputs.shaping.shaper import Shaper
 lazy from mfistream.inputs.formats.access import AccessReader
 lazy from mfistream.inputs.formats.arff import ArffReader
 lazy from mfistream.inputs.formats.arrow import ArrowReader
-lazy from mfistream.inputs.formats.csv import CsvReader
+lazy from mfistream.inputs.formats.csv.reader import CsvReader
 lazy from mfistream.inputs.formats.fimi import FimiReader
 lazy from mfistream.inputs.formats.guessing import GuessingReader
 lazy from mfistream.inputs.formats.ibm import IbmReader

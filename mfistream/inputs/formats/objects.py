@@ -7,7 +7,7 @@ from typing import Any, ClassVar, TypedDict
 from mfistream.errors import InputError, MisreadError
 from mfistream.inputs.files.lines import Block
 from mfistream.inputs.formats.base import BadLines, RecordReader
-from mfistream.inputs.formats.columns import Columns, is_true
+from mfistream.inputs.formats.csv.columns import Columns, is_true
 from mfistream.inputs.formats.layouts import doubt_lists, doubt_quantities
 from mfistream.inputs.formats.lists import members_of, names_of_cell, split_cell
 from mfistream.inputs.formats.paths import follow, leaves, text_of

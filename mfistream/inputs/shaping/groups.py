@@ -23,7 +23,7 @@ class GroupsState(TypedDict):
 
 
 class Groups(Grouper):
-    """While `merging`, all groups are held to the end. Otherwise they are handed on as they close."""
+    """While `merging`, all groups are held to the end. Otherwise they are delivered as they close."""
 
     def __init__(
         self,

@@ -51,7 +51,7 @@ def signature(member: Word) -> Word:
 class RuleMaker:
     """Makes rules of itemsets whose subsets it has learnt, under the same labels.
 
-    Whenever the work exceeds `credit`, `settle_up` is given the maker, that work, and the new rules for that call.
+    Whenever the work exceeds `credit`, `check_in` is given the maker, that work, and the new rules for that call.
     """
 
     known: Int[::1]
@@ -60,7 +60,7 @@ class RuleMaker:
     sides: Byte[::1]
     required: Int[::1]
     output: Int[::1]
-    settle_up: Callable[[RuleMaker, int, memoryview], None]
+    check_in: Callable[[RuleMaker, int, memoryview], None]
     credit: Index
     size: Index
     used: Index
@@ -79,11 +79,11 @@ class RuleMaker:
     rules = declare(Index, visibility="readonly")
 
     def __init__(
-        self, wanted: Wanted, total: double, settle_up: Callable[[RuleMaker, int, memoryview], None], credit: Index
+        self, wanted: Wanted, total: double, check_in: Callable[[RuleMaker, int, memoryview], None], credit: Index
     ) -> None:
         self.sides, self.required, self.min_confidence, self.min_lift = wanted[:4]
         self.rank, self.significant, self.total = RANKS.index(wanted.rank), wanted.significant, total
-        self.settle_up, self.credit = settle_up, credit
+        self.check_in, self.credit = check_in, credit
         self.bar_strength = self.bar_count = self.bar_size = self.used = self.rules = self.work = 0
         self.output = zeros("i", 1024)
 
@@ -204,7 +204,7 @@ class RuleMaker:
         return self.consider(0, left, right, moved)
 
     def report(self) -> None:
-        self.settle_up(self, self.work, memoryview(self.output)[: self.used])
+        self.check_in(self, self.work, memoryview(self.output)[: self.used])
         self.work = self.used = 0
 
     @cfunc
@@ -318,7 +318,9 @@ class RuleMaker:
     @nogil
     @exceptval(check=False)
     def count_of(self, key: Word, sides: Index, size: Index) -> Index:
-        """The count of the so many members that are on these `sides`."""
+        """The count of the so many members that are on these `sides`. No slot is tested for being free, so every
+        subset of an itemset must have been learnt.
+        """
         self.work += WORK_A_LOOK_UP
         slot: Index = key & (len(self.slots) - 1)
         while not self.has_members(self.slots[slot] - 1, sides, size):

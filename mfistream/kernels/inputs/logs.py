@@ -113,7 +113,10 @@ class LogLines:
     @inline
     @exceptval(check=False)
     def find(self, at: Index, stop: Index, one: Byte, other: Byte) -> Index:
-        """The first place of either byte, or else `stop`. Eight are passed over at a time where none is either."""
+        """The first place of either byte, or else `stop`. Eight are passed over at a time where none is either.
+
+        XOR turns each match into a byte of 0, and only subtracting 1 from a 0 sets a top bit that was not set before.
+        """
         ones: Word = cast(Word, 0x0101010101010101)
         while at + 8 <= stop:
             word: Word = 0

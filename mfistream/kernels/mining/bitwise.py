@@ -27,7 +27,7 @@ def count_ones(word: Word) -> Word:
 
 def count_columns(grid: Word[::1], lines: Index, width: Index, counts: Word[::1]) -> cython.void:
     """The ones in each column of a grid whose `width` is whole blocks."""
-    width = width // BLOCK_WORDS * BLOCK_WORDS
+    width = width // BLOCK_WORDS * BLOCK_WORDS  # no change, but it tells the compiler that there is no remainder
     for column in range(width):
         counts[column] = 0
     for line in range(lines):

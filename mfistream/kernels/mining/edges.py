@@ -47,7 +47,10 @@ class Edges:
         self.windows[moves] = self.size
 
     def first_from(self, at: Index, end: Index, row: Int) -> Index:
-        """The first of the occurrences from `at` to `end` that does not lie before `row`."""
+        """The first of the occurrences from `at` to `end` that does not lie before `row`.
+
+        It is seldom far, so counting a lane at a time beats bisection. `occurrences` must have a lane to spare.
+        """
         while at < end and self.occurrences[at] < row:
             before: Int = 0
             left: Int = end - at

@@ -40,12 +40,12 @@ class CountWriter(HistoryWriter):
         self.lists = 0
 
     def write(self, phases: Phases) -> Index:
-        if self.lists != phases.lists:
+        if self.lists != phases.lists:  # most itemsets have the phases of the one before
             self.lists = phases.lists
             for phase in range(phases.start, phases.stop):
                 for window in range(phases.first_windows[phase], phases.first_windows[phase + 1]):
                     self.phase_of[window] = phase
-        bits: Int = 0
+        bits: Int = 0  # of all the counts, with the complements undone
         for phase in range(phases.start, phases.stop):
             bits |= phases.counts[phase] ^ phases.counts[phase] >> 31
         is_large: Index = bits > 127

@@ -50,6 +50,7 @@ class Sorter:
     @nogil
     @exceptval(check=False)
     def merge(self, positions: Int[::1], left: Index, middle: Index, stop: Index, target: Index) -> cython.void:
+        """Which side goes next cannot be foreseen, so it is chosen by arithmetic. Only equal keys cost a branch."""
         right: Index = middle
         while left < middle and right < stop:
             one, other = positions[left], positions[right]

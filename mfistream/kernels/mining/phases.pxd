@@ -11,12 +11,12 @@ cdef class Phases:
     cdef Edges entering, leaving
     cdef int[::1] starts, window_thresholds, next_threshold, first_windows, thresholds, counts, rivals
     cdef Py_ssize_t windows, start, stop, lists, fewest, surely_frequent
-    cdef bint closed, maximal, skips_the_still, is_mostly_still, is_outdone
+    cdef bint closed, maximal, skips_the_unmoved, is_mostly_unmoved, is_outdone
 
     cdef Py_ssize_t pigeonhole(self, int[::1] starts, int[::1] stops) noexcept
     cdef bint open_root(self, Py_ssize_t root) except -1 nogil
     cdef void open_all(self, int[::1] starts, int[::1] stops) noexcept
-    cdef bint is_still(self, Py_ssize_t cover, Py_ssize_t count) noexcept nogil
+    cdef bint is_unmoved(self, Py_ssize_t cover, Py_ssize_t count) noexcept nogil
     cdef bint open(self, Py_ssize_t cover, Py_ssize_t count, Py_ssize_t start, Py_ssize_t stop) noexcept nogil
     cdef void merge(self) noexcept nogil
     cdef void end_list(self, Py_ssize_t start, Py_ssize_t stop) noexcept nogil

@@ -38,7 +38,7 @@ class Phases:
             self.next_threshold[window] = following
             if window and self.window_thresholds[window - 1] != self.window_thresholds[window]:
                 following = window
-        self.skips_the_still = only_changes and self.next_threshold[0] == self.windows
+        self.skips_the_unmoved = only_changes and self.next_threshold[0] == self.windows
         self.surely_frequent = self.pigeonhole(span.starts, span.stops)
         # Each list on the stack has at most half of the one below, and one more place. The first place of all is for
         # the bits that are in every window.
@@ -83,8 +83,8 @@ class Phases:
         self.table.work += 8 * phase
         self.ranges.fit(count // 64 + 1)
         self.ranges.lows[0], self.ranges.highs[0] = self.ranges.lows[phase - 1], self.ranges.highs[1]
-        self.is_mostly_still = self.skips_the_still and 4 * (self.ranges.highs[0] - self.ranges.lows[0]) > 3 * count
-        return self.take_counts() and not (self.skips_the_still and phase == 2)
+        self.is_mostly_unmoved = self.skips_the_unmoved and 4 * (self.ranges.highs[0] - self.ranges.lows[0]) > 3 * count
+        return self.take_counts() and not (self.skips_the_unmoved and phase == 2)
 
     def open_all(self, starts: Int[::1], stops: Int[::1]) -> None:
         """Open the itemset that every transaction holds, with a phase for each window."""
@@ -94,7 +94,7 @@ class Phases:
         self.end_list(0, self.windows)
         self.take_counts()
 
-    def is_still(self, cover: Index, count: Index) -> bint:
+    def is_unmoved(self, cover: Index, count: Index) -> bint:
         """Whether, with only changes wanted, none of the `count` transactions of `cover` enters or leaves."""
         self.ranges.count(self.table, cover, cover, 0, 1)
         return self.ranges.counts[0] == count
@@ -122,6 +122,7 @@ class Phases:
         for phase in range(self.start, stop):
             # Neither edge goes back, so the sum of the two moves whenever one does.
             mark: Index = cython.cast(Index, self.thresholds[phase]) << 32 | self.ranges.edge_sums[phase]
+            # All the phases in which it is not frequent get the mark 0.
             mark &= -(self.ranges.counts[phase] >= self.thresholds[phase])
             self.counts[top] = phase
             top += mark != last_mark
@@ -143,6 +144,7 @@ class Phases:
         fewest: Int = BEYOND
         for phase in range(self.start, self.stop):
             count = self.ranges.counts[phase]
+            # A count below its threshold becomes BEYOND, with no branch to keep the loop from being vectorised.
             fewest = min(fewest, count | (count - self.thresholds[phase]) >> 31 & BEYOND)
             self.counts[phase], self.rivals[phase] = count, 0
         self.fewest, self.is_outdone = fewest, False
@@ -193,7 +195,7 @@ class Phases:
     def judge(self) -> bint:
         """Return whether the open itemset, with all its rivals weighed, is wanted in any phase."""
         closed, maximal = self.closed, self.maximal
-        signs: Int = -1
+        signs: Int = -1  # stays negative unless some count is left uncomplemented
         for phase in range(self.start, self.stop):
             count, least = self.counts[phase], self.thresholds[phase]
             beaten_at: Int = least if maximal else count if closed else BEYOND

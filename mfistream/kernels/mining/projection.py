@@ -14,11 +14,11 @@ from mfistream.kernels.buffers import grown, zeros
 from mfistream.kernels.mining.ranking import Ranking
 
 LANES = declare(cython.const[Index], 8)
-DEEP = declare(cython.const[Index], 255)
+DEEP = declare(cython.const[Index], 255)  # as in `ranking`: a depth that did not fit in its byte
 # Clearing and counting a cell of the grid costs about this many times less than shortlisting an item seen.
 CELLS_AN_ITEM = declare(cython.const[Index], 6)
-STEP = declare(cython.const[Index], 16)
-IN_CACHE = declare(cython.const[Index], 1 << 17)
+STEP = declare(cython.const[Index], 16)  # ranks copied at once. A ranking's SLACK must hold two steps
+IN_CACHE = declare(cython.const[Index], 1 << 17)  # rows of more values than this are worth fetching ahead
 # Ranks beyond this many for each item of an average row are in under one row in so many.
 COMMON_RANKS = declare(cython.const[Index], 128)
 
@@ -118,7 +118,7 @@ class Projection:
         return used
 
     def copy_step(self, source: Index, target: Index, reach: Int, bit: Int) -> cython.void:
-        lanes = declare(Int[16])
+        lanes = declare(Int[16])  # by way of a local array, the compiler knows that the two buffers do not overlap
         for lane in range(STEP):
             lanes[lane] = min(self.rows[source + lane], reach)
         for lane in range(STEP):
@@ -129,7 +129,7 @@ class Projection:
         touched: Index = 0
         for at in range(start, stop):
             touched += self.rows[self.occurrences[at]] + self.rows[self.occurrences[at] + STEP]
-        self.touched = touched
+        self.touched = touched  # kept, or the compiler would drop the loads
 
     def shortlist(self, used: Index, reach: Index, least: Index) -> Index:
         """Give columns from 1 to the items seen `least` times, and column 0 to the rest; return how many."""

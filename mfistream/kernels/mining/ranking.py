@@ -8,7 +8,7 @@ from mfistream.kernels.buffers import zeros
 from mfistream.kernels.mining.ordering import pick
 from mfistream.model.span import Span
 
-SLACK = declare(cython.const[Index], 64)
+SLACK = declare(cython.const[Index], 64)  # `projection` and `edges` read whole lanes, past the last value
 DEEP = declare(cython.const[Index], 255)
 
 
@@ -52,7 +52,7 @@ class Ranking:
     def __init__(self, span: Span, ranked: Int[::1], counts: Int[::1]) -> None:
         transactions = span.transactions
         self.size = len(ranked)
-        if self.size >= 1 << 25:
+        if self.size >= 1 << 25:  # a projection packs a rank and six bits into an Int
             raise MemoryError("a window may have 33 million frequent items at most")
         self.rank_of = zeros("i", len(counts))  # rank + 1, or 0 for an item with none
         self.starts = zeros("i", self.size + 1)

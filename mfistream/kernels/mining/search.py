@@ -22,7 +22,7 @@ import cython
 from cython import Py_ssize_t as Index, bint, int as Int, longlong as Long, uchar as Byte
 from cython import cclass, cfunc, declare, exceptval, final, gil, inline, nogil
 from cython.cimports.mfistream.kernels.mining.bitwise import BitTable
-from cython.cimports.mfistream.kernels.mining.harvest import Harvest
+from cython.cimports.mfistream.kernels.mining.sink import Sink
 from cython.cimports.mfistream.kernels.mining.histories import HistoryWriter
 from cython.cimports.mfistream.kernels.mining.ordering import sort_span
 from cython.cimports.mfistream.kernels.mining.phases import Phases
@@ -31,6 +31,8 @@ from cython.cimports.mfistream.kernels.mining.projection import Projection
 from mfistream.kernels.buffers import grown, zeros
 from mfistream.kernels.windows.offsets import lowest
 
+# Paths are copied in whole lanes, as a loop that stopped at the right member would be mispredicted once a node. So
+# `paths` and the sink's page must have a lane to spare after whatever is written.
 LANES = declare(cython.const[Index], 16)
 BEYOND = declare(cython.const[Int], 0x7FFFFFFF)
 FEW = declare(cython.const[Index], 64)  # more members than this are sorted into a path, not inserted one by one
@@ -45,8 +47,8 @@ class Search:
     table: BitTable
     phases: Phases
     histories: HistoryWriter
-    harvest: Harvest
-    settle_up: Callable[[int, int], None]
+    sink: Sink
+    check_in: Callable[[int, int], None]
     labels: Int[::1]
     members: Int[::1]
     paths: Int[::1]
@@ -74,19 +76,19 @@ class Search:
         next_twins: Int[::1],
         is_anchor: Byte[::1],
         histories: HistoryWriter,
-        harvest: Harvest,
-        settle_up: Callable[[int, int], None],
+        sink: Sink,
+        check_in: Callable[[int, int], None],
         credit: Index,
     ) -> None:
         """`labels` are by rank. `shared` lists, in order, the members that are in every transaction.
 
         `next_twins`, unless empty, chains to each label the unranked ones that go wherever it does.
         `is_anchor`, unless empty, is by label.
-        `settle_up` is told the work done and the values stored, whenever the work exceeds `credit`.
+        `check_in` is told the work done and the values stored, whenever the work exceeds `credit`.
         """
         self.projection, self.phases, self.table = projection, phases, phases.table
-        self.histories, self.harvest = histories, harvest
-        self.settle_up, self.credit = settle_up, credit
+        self.histories, self.sink = histories, sink
+        self.check_in, self.credit = check_in, credit
         self.labels = labels
         self.members = zeros("i", len(labels))  # by row of the table
         self.next_twins, self.is_anchor = next_twins, is_anchor
@@ -95,7 +97,7 @@ class Search:
         self.stacked = 0
         self.closed, self.maximal = phases.closed, phases.maximal
         self.min_count = lowest(phases.window_thresholds)
-        self.shortest = harvest.min_size  # the least length of a path that is wanted, once its twins have joined it
+        self.shortest = sink.min_size  # the least length of a path that is wanted, once its twins have joined it
         for at in range(len(next_twins)):
             self.shortest -= next_twins[at] > 0
         self.shared = self.required = self.longest = len(shared)
@@ -107,13 +109,13 @@ class Search:
         self.end_path(LANES, self.shared)
         self.copy_required(LANES, self.shared, self.above(LANES, self.shared))
         self.first_root = max(0, self.shortest - self.shared - 1)
-        if self.required >= harvest.max_size:
+        if self.required >= sink.max_size:
             self.first_root = len(labels)
         while self.maximal and phases.windows == 1 and projection.are_together(self.first_root + 2, self.min_count):
             self.first_root += 1  # the next rank extends all that this root could find
 
     def take_shared(self, starts: Int[::1], stops: Int[::1]) -> None:
-        """Harvest the family that all transactions hold, in the windows from `starts` to `stops`."""
+        """Emit the family that all transactions hold, in the windows from `starts` to `stops`."""
         self.phases.open_all(starts, stops)
         if not self.closed and self.phases.judge():
             self.emit(LANES, self.shared, self.shared - self.required)
@@ -136,7 +138,7 @@ class Search:
     @exceptval(-1)
     def visit_root(self, root: Index) -> Int:
         count: Index = self.projection.starts[root + 1] - self.projection.starts[root]
-        if count < self.harvest.floor or root < self.first_root or not self.phases.open_root(root):
+        if count < self.sink.floor or root < self.first_root or not self.phases.open_root(root):
             return 0
         self.report_if_due()
         if self.is_last_step(self.required):
@@ -152,11 +154,9 @@ class Search:
         stop = self.push_partners(middle, root + 1, len(self.labels))
         if self.closed and self.is_covered(-1, count, middle, stop):
             return 0
-        if len(self.is_anchor) and self.is_adrift(path, self.shared + 1, 0, middle):
+        if len(self.is_anchor) and self.lacks_an_anchor(path, self.shared + 1, 0, middle):
             return 0
-        if self.has_phases() or (
-            middle and (self.closed or (middle > 1 and self.required + 2 < self.harvest.max_size))
-        ):
+        if self.has_phases() or (middle and (self.closed or (middle > 1 and self.required + 2 < self.sink.max_size))):
             self.projection.write_bits(self.table)
         return self.visit(count, -1, path, self.shared + 1, self.shared - self.required, 0, middle, stop)
 
@@ -164,6 +164,7 @@ class Search:
     @nogil
     @exceptval(check=False)
     def push_partners(self, top: Index, first: Index, beyond: Index) -> Index:
+        """Make entries, from `top`, of the root's partners whose ranks are from `first` to `beyond`; return the end."""
         for partner in range(self.projection.size):
             rank = self.projection.partners[partner]
             self.members[partner] = 2 * self.labels[rank]
@@ -187,7 +188,7 @@ class Search:
         middle: Index,
         stop: Index,
     ) -> Int:
-        """Harvest the open itemset, and stack it if it has branches. Row `cover` marks its transactions; -1 is all."""
+        """Emit the open itemset, and stack it if it has branches. Row `cover` marks its transactions; -1 is all."""
         if start < stop and (self.closed or self.has_phases()):
             kept = self.phases.weigh(cover, count, start, middle, start)
             middle, stop = kept, self.phases.weigh(cover, -1, middle, stop, kept)
@@ -195,14 +196,14 @@ class Search:
         size += perfect
         optional += 0 if self.closed else perfect
         self.table.work += 2 * (middle - start)
-        first: Index = middle
+        first: Index = middle  # the other entries are sorted, so that the rarest are tried first and prune the most
         for entry in range(middle - 1, start - 1, -1):
             if self.table.counts[entry] < count:
                 first -= 1
                 self.settle(entry, first, middle)
         if self.is_wanted(count, cover):
             self.emit(path, size, optional)
-        if first == middle or size - optional >= self.harvest.max_size:
+        if first == middle or size - optional >= self.sink.max_size:
             return 0
         if len(self.is_anchor):
             self.put_anchors_first(first, middle)
@@ -215,7 +216,7 @@ class Search:
         if optional and self.is_last_step(size - optional):
             self.copy_required(path, size, path)
             size, optional = size - optional, 0
-        at = self.stacked
+        at = self.stacked  # a stack of our own, since recursion as deep as a long transaction would overflow C's
         if at + NODE > len(self.stack):
             with gil:
                 self.stack = grown(self.stack, at + NODE)
@@ -241,7 +242,7 @@ class Search:
         entry: Index
         for entry in range(following, last - 1, -1):
             narrowed: Index = self.table.counts[entry]
-            if narrowed < self.harvest.floor:
+            if narrowed < self.sink.floor:
                 continue
             self.report_if_due()
             row: Index = self.table.rows[entry]
@@ -254,7 +255,7 @@ class Search:
             extends: bint = self.closed or (entry > first and not last_step)
             if extends or stop_phase - first_phase > 1:
                 self.table.intersect(row if cover < 0 else cover, row, below)
-                if self.phases.is_mostly_still and self.phases.is_still(below, narrowed):
+                if self.phases.is_mostly_unmoved and self.phases.is_unmoved(below, narrowed):
                     continue
             if extends:
                 new_middle = new_stop = self.table.sift(below, first, entry, stop, self.least())
@@ -262,7 +263,7 @@ class Search:
                     new_stop = self.table.sift(below, entry + 1, stop, new_middle, self.least())
                     if self.is_covered(below, narrowed, new_middle, new_stop):
                         continue
-            if len(self.is_anchor) and self.is_adrift(longer, size + 1, stop, new_middle):
+            if len(self.is_anchor) and self.lacks_an_anchor(longer, size + 1, stop, new_middle):
                 continue
             if not self.phases.open(below, narrowed, first_phase, stop_phase):
                 continue
@@ -281,7 +282,7 @@ class Search:
     ) -> Index:
         """The path is frequent with all the entries up to some one, which so extends all that earlier ones lead to.
 
-        If that is every entry, harvest the whole and return `middle`, which leaves no branch.
+        If that is every entry, emit the whole and return `middle`, which leaves no branch.
         """
         row: Index = self.table.rows[first]
         count: Index = self.table.counts[first]
@@ -292,7 +293,7 @@ class Search:
             if count < self.min_count or not self.phases.keeps_up(below, self.table.rows[entry]):
                 return entry - 1
             self.table.intersect(below, self.table.rows[entry], below)
-        if count >= self.harvest.floor and self.phases.open(below, count, self.phases.start, self.phases.stop):
+        if count >= self.sink.floor and self.phases.open(below, count, self.phases.start, self.phases.stop):
             self.phases.weigh(below, -1, stop, self.table.sift(below, middle, stop, stop, self.min_count), stop)
             if self.is_wanted(count, below):
                 self.emit(path, size + self.absorb(path, size, first, middle, 0), 0)
@@ -340,8 +341,8 @@ class Search:
         return self.phases.stop - self.phases.start > 1
 
     def report(self) -> None:
-        self.settle_up(self.table.work, self.harvest.values)
-        self.table.work = self.harvest.values = 0
+        self.check_in(self.table.work, self.sink.values)
+        self.table.work = self.sink.values = 0
 
     @cfunc
     @inline
@@ -349,23 +350,23 @@ class Search:
     @exceptval(check=False)
     def is_last_step(self, required: Index) -> bint:
         """Whether one more member fills an itemset, which then has no use for optional ones or for extensions."""
-        return not self.closed and required + 1 == self.harvest.max_size
+        return not self.closed and required + 1 == self.sink.max_size
 
     @cfunc
     @inline
     @nogil
     @exceptval(check=False)
     def is_beaten(self, count: Index, path: Index, size: Index, required: Index) -> bint:
-        """Whether the path's `required` members, and so all below them, lose a tie with the harvest's bar."""
-        if not len(self.harvest.bar) or count > self.harvest.bar[0]:
+        """Whether the path's `required` members, and so all below them, lose a tie with the sink's bar."""
+        if not len(self.sink.bar) or count > self.sink.bar[0]:
             return False
-        if required != self.harvest.bar[1]:
-            return required > self.harvest.bar[1]
+        if required != self.sink.bar[1]:
+            return required > self.sink.bar[1]
         rival: Index = 2
         for at in range(path, path + size):
             if not self.paths[at] & 1:
-                if self.paths[at] != self.harvest.bar[rival]:
-                    return self.paths[at] > self.harvest.bar[rival]
+                if self.paths[at] != self.sink.bar[rival]:
+                    return self.paths[at] > self.sink.bar[rival]
                 rival += 1
         return False
 
@@ -375,7 +376,7 @@ class Search:
     @exceptval(check=False)
     def least(self) -> Index:
         # An extension below the floor is not wanted itself, but still keeps its subsets from being maximal.
-        return self.min_count if self.maximal else self.harvest.floor
+        return self.min_count if self.maximal else self.sink.floor
 
     @cfunc
     @inline
@@ -413,7 +414,7 @@ class Search:
     @cfunc
     @nogil
     @exceptval(check=False)
-    def is_adrift(self, path: Index, size: Index, start: Index, stop: Index) -> bint:
+    def lacks_an_anchor(self, path: Index, size: Index, start: Index, stop: Index) -> bint:
         """Whether there is no anchor in the path, or among the entries that may extend it."""
         anchors: Index = 0
         for at in range(path, path + size):
@@ -456,6 +457,7 @@ class Search:
     @nogil
     @exceptval(check=False)
     def above(self, path: Index, size: Index) -> Index:
+        """Where the next path may start: past this one's last lane, its lane of BEYOND, and the next one's zero."""
         return path + (size // LANES + 3) * LANES
 
     @cfunc
@@ -503,7 +505,8 @@ class Search:
     @nogil
     @exceptval(check=False)
     def insert(self, path: Index, size: Index, member: Int, target: Index) -> cython.void:
-        # Each place takes the middle one of its old value, its left neighbour and the member: no branches.
+        # Each place takes the middle one of its old value, its left neighbour and the member: no branches. That needs
+        # a zero before the path and BEYOND after it. It goes from the last lane, so that `target` may be `path`.
         lanes = declare(Int[16])
         at: Index = size // LANES * LANES
         for lane in range(LANES):
@@ -520,14 +523,14 @@ class Search:
     @nogil
     @exceptval(-1)
     def emit(self, path: Index, size: Index, optional: Index) -> Int:
-        if size > self.longest and not self.closed and not self.harvest.top:
+        if size > self.longest and not self.closed and not self.sink.top:
             self.longest = size  # all of its subsets are frequent, so they alone may be too many
-            self.harvest.check(self.harvest.subsets(self.required, size - self.required))
+            self.sink.check(self.sink.subsets(self.required, size - self.required))
         history = self.histories.write(self.phases)
         if history < 0:
             return 0
         twins = self.list_twins(path, size) if len(self.twins) else 0
-        target = self.harvest.admit(history, size + twins, optional)
+        target = self.sink.admit(history, size + twins, optional)
         self.table.work += size + 4 * twins
         lanes = declare(Int[16])
         at: Index = 0
@@ -535,12 +538,12 @@ class Search:
             for lane in range(LANES):
                 lanes[lane] = self.paths[path + at + lane]
             for lane in range(LANES):
-                self.harvest.page[target + at + lane] = lanes[lane]
+                self.sink.page[target + at + lane] = lanes[lane]
             at += LANES
         if target >= 0 and twins:
             for at in range(twins):
-                self.harvest.page[target + size + at] = self.twins[at]
-            self.table.work += 4 * sort_span(self.harvest.page, target, target + size + twins)
+                self.sink.page[target + size + at] = self.twins[at]
+            self.table.work += 4 * sort_span(self.sink.page, target, target + size + twins)
         return 0
 
     @cfunc

@@ -14,7 +14,7 @@ from cython.cimports.mfistream.kernels.mining.ordering import sort_span
 from mfistream.kernels.buffers import grown, zeros
 
 END = declare(cython.const[Int], -1)
-LANES = declare(cython.const[Index], 8)
+LANES = declare(cython.const[Index], 8)  # members copied at once, so `path` and `output` have so many to spare
 GROUP = declare(cython.const[Index], 4)  # values on the stack for each group
 WORTH_POLLING = declare(cython.const[Index], 1 << 22)
 

@@ -16,7 +16,7 @@ from mfistream.kernels.mining.families import WIDEST
 from mfistream.kernels.windows.offsets import longest_span
 
 LANES = declare(cython.const[Index], 32)
-TAILS = declare(cython.const[Index], 4096)
+TAILS = declare(cython.const[Index], 4096)  # remembered ends of rows; a power of two, so that a mask finds the slot
 WORTH_THE_GIL = declare(cython.const[Index], 512)  # for fewer values, getting it back can cost more than they do
 CHUNK_BYTES = declare(cython.const[Index], 1 << 18)
 NUMBER_BYTES = declare(cython.const[Index], 32)
@@ -43,7 +43,10 @@ class Layout(NamedTuple):
 @nogil
 @exceptval(check=False)
 def copy(source: Byte[::1], start: Index, length: Index, text: Byte[::1], at: Index) -> Index:
-    """Copy whole lanes, running over into bytes that are written next; return where the copy ends."""
+    """Copy whole lanes, running over into bytes that are written next; return where the copy ends.
+
+    Most pieces fit in one lane, which is one instruction where `memcpy` is a call. Both buffers need a lane to spare.
+    """
     lanes = declare(Byte[32])
     done: Index = 0
     while True:
@@ -91,7 +94,7 @@ def spell_side(
         start: Index = starts[member >> 1]
         length: Index = starts[(member >> 1) + 1] - start
         copy(items, start, length, text, at)
-        at += length & ((member & 1 ^ side) - 1)
+        at += length & ((member & 1 ^ side) - 1)  # the mask is all ones on this side, and zero on the other
     return at - 1
 
 

@@ -41,8 +41,8 @@ class Frame(NamedTuple):
 
 @final
 @cclass
-class BurstWriter:
-    """Writes a `ChangeBurst` whose reports all have the same frame, a chunk at a time."""
+class PackedChangesWriter:
+    """Writes a `PackedChanges` whose reports all have the same frame, a chunk at a time."""
 
     formatter: Formatter
     spelled: Pieces
@@ -63,7 +63,7 @@ class BurstWriter:
     capacity: Long
     done: Index
 
-    def __init__(self, formatter: Formatter, spelled: Pieces, frame: Frame, burst: Any) -> None:
+    def __init__(self, formatter: Formatter, spelled: Pieces, frame: Frame, packed: Any) -> None:
         self.formatter, self.spelled = formatter, spelled
         self.fixed = pieces_of([*frame.labels, frame.rest, frame.ending, *[group.heading for group in frame.groups]])
         self.openings = pieces_of([opening or b"" for group in frame.groups for opening in group[1:]])
@@ -72,10 +72,14 @@ class BurstWriter:
         for at, opening in enumerate([opening for group in frame.groups for opening in group[1:]]):
             self.omitted[at] = opening is None
         self.in_each_row, self.is_listed = frame.in_each_row, frame.is_listed
-        found, slides = burst.found, burst.slides
+        found, slides = packed.found, packed.slides
         self.rows, self.counts = found.changes.rows, found.changes.counts
-        self.offsets, self.min_counts, self.windows = found.offsets, found.min_counts, burst.windows
-        self.first_number, self.last, self.size = burst.first_number, slides.first.extent.last, slides.first.extent.size
+        self.offsets, self.min_counts, self.windows = found.offsets, found.min_counts, packed.windows
+        self.first_number, self.last, self.size = (
+            packed.first_number,
+            slides.first.extent.last,
+            slides.first.extent.size,
+        )
         self.step, self.capacity = slides.step, slides.capacity or 1 << 62
         self.done = 0
         formatter.begin(0, None, None)

@@ -29,7 +29,7 @@ def unpack(planes: cython.const[Byte][::1], size: Index, room: Index) -> memoryv
     values: Int[::1] = result
     with nogil:
         for plane in range(len(planes) // size if size else 0):
-            mask: Int = 127 if plane == 3 else 255
+            mask: Int = 127 if plane == 3 else 255  # so no file can give a negative id
             for at in range(size):
                 values[at] |= (planes[plane * size + at] & mask) << (8 * plane)
     return result

@@ -54,7 +54,7 @@ class Store:
         with nogil:
             for row in range(len(source_offsets) - 1):
                 size += 1
-                self.last_seen[NO_ITEM + 1] = size
+                self.last_seen[NO_ITEM + 1] = size  # so that it is dropped as a repeat would be, with no test
                 for at in range(source_offsets[row], source_offsets[row + 1]):
                     item = own_ids[source[at]]
                     ids[used] = item

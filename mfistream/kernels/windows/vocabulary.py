@@ -20,6 +20,7 @@ SLACK = declare(cython.const[Index], 16)
 @nogil
 @exceptval(check=False)
 def scramble(word: Word) -> Word:
+    """Fibonacci hashing, whose high bits are the good ones. The mask is for Python's integers, which do not wrap."""
     return (word * cast(Word, 0x9E3779B97F4A7C15)) & cast(Word, 0xFFFFFFFFFFFFFFFF)
 
 
@@ -28,6 +29,7 @@ def scramble(word: Word) -> Word:
 @nogil
 @exceptval(check=False)
 def word_at(text: cython.const[Byte][::1], start: Index) -> Word:
+    """Compilers make one load of this. It may read past a name's end, so every text must end in `PADDING`."""
     word: Word = 0
     for lane in range(8):
         word |= cast(Word, text[start + lane]) << (8 * lane)

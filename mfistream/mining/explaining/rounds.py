@@ -12,11 +12,11 @@ from mfistream.kernels.mining.counting import counts_before
 from mfistream.kernels.mining.records import record_starts
 from mfistream.kernels.windows.selecting import find_ids, ids_counted, ids_without
 from mfistream.mining.explaining.comparison import EVERYTHING, NOTHING_ASIDE, Aside, Comparison, Pattern
+from mfistream.mining.histories import HistoryTable
 from mfistream.mining.limits import Budget, TooCostlyError
 from mfistream.mining.query import Query
 from mfistream.mining.records import NOTHING, Records, joined
 from mfistream.mining.sequences import rows_of
-from mfistream.mining.sheets import Sheet
 from mfistream.mining.sliding import search_span
 from mfistream.model.batch import Transactions
 from mfistream.model.span import Span
@@ -147,7 +147,7 @@ class Round:
         among = ids_without(group.names.size, joined([comparison.marks, constant]))
         wanted = Query(min_count=1, max_size=query.max_size, max_itemsets=most)
         attempt = replace(budget, workers=budget.workers.beneath())
-        found = search_span(span, wanted, attempt, Sheet(), among=among)
+        found = search_span(span, wanted, attempt, HistoryTable(), among=among)
         budget.spend(attempt.spent - budget.spent)
         return found.sorted("items", budget=budget)
 

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any, TypedDict
 
-from mfistream.analyses.bursts import rows_in
-from mfistream.analyses.reports import AnyReport
 from mfistream.mining.query import Query
 from mfistream.outputs.figures import Row, facts_of, figures_of
+from mfistream.results.base import AnyReport
+from mfistream.results.packed_changes import rows_in
 
 MOST_ROWS = 1000
 _MOST_POINTS = 120

@@ -3,13 +3,13 @@
 import json
 from collections.abc import Sequence
 
-from mfistream.analyses.reports import AnyReport
 from mfistream.mining.query import Query
 from mfistream.model.keys import key_order, name_of_key
 from mfistream.outputs.documents import DocumentWriter
 from mfistream.outputs.html.page import page_of
 from mfistream.outputs.html.sections import MOST_ROWS, Summary
 from mfistream.outputs.writer import Write
+from mfistream.results.base import AnyReport
 
 _MOST_KEYS = 200
 _ROWS_A_KEY = 200

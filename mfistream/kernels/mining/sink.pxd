@@ -2,7 +2,7 @@ cimport cython
 
 
 @cython.final
-cdef class Harvest:
+cdef class Sink:
     cdef int[::1] page
     cdef public int[::1] bar
     cdef long long[::1] histogram

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from typing import overload
 
-from mfistream.analyses.itemset_reports import ChangeReport
-from mfistream.analyses.reports import AnyReport
 from mfistream.kernels.windows.offsets import filled_rows
 from mfistream.mining.changing import SpanChanges
 from mfistream.model.snapshot import Slides
+from mfistream.results.base import AnyReport
+from mfistream.results.itemsets import ChangeReport
 
 
-class ChangeBurst(Sequence[ChangeReport]):
+class PackedChanges(Sequence[ChangeReport]):
     """The reports of those `slides` in which anything was `found` to change."""
 
     def __init__(self, found: SpanChanges, slides: Slides, first_number: int) -> None:
@@ -41,6 +41,6 @@ class ChangeBurst(Sequence[ChangeReport]):
 
 
 def rows_in(reports: Sequence[AnyReport]) -> int:
-    if isinstance(reports, ChangeBurst):
+    if isinstance(reports, PackedChanges):
         return reports.found.offsets[-1] - reports.found.offsets[0]
     return sum(report.records.size for report in reports)

@@ -13,9 +13,9 @@ from mfistream.mining.union import Selection
 from mfistream.model.batch import Transactions
 from mfistream.model.keys import described
 from mfistream.model.snapshot import Extent
-lazy from mfistream.analyses.arrow import as_arrow, with_header
-lazy from mfistream.analyses.notebook import SHOWN_ROWS, as_html
-lazy from mfistream.analyses.pickling import reduced
+lazy from mfistream.results.arrow import as_arrow, with_header
+lazy from mfistream.results.notebook import SHOWN_ROWS, as_html
+lazy from mfistream.results.pickling import reduced
 
 
 class Columns(NamedTuple):
@@ -127,3 +127,6 @@ class AnyReport:
         if self.withheld:
             raise self.withheld
         return self.records
+
+
+type Reports = Sequence[AnyReport]  # those that are ready together, and may be flushed together

@@ -6,7 +6,6 @@ from dataclasses import replace
 from datetime import timedelta
 from typing import Any
 
-from mfistream.analyses.analysis import Burst
 from mfistream.engine.hooks import Hooks
 from mfistream.engine.job import Job, engine_for, taken
 from mfistream.engine.run import Run
@@ -21,6 +20,7 @@ from mfistream.mining.query import Query
 from mfistream.mining.workers import usable_cores
 from mfistream.model.duration import is_duration
 from mfistream.model.rows import is_frame
+from mfistream.results.base import Reports
 from mfistream.windows.window import Window
 lazy from mfistream.engine.checkpointer import Checkpointer
 lazy from mfistream.inputs.iterables import IterableEvents
@@ -35,12 +35,12 @@ def run(job: Job, hooks: Hooks | None = None) -> Iterator[Any]:
     """
     if not (isinstance(job, Job) and isinstance(hooks or Hooks(), Hooks)):
         raise TypeError("`run` takes a job, as from Job.of(path, ...), and perhaps an instance of Hooks")
-    with closing(bursts_of(job, hooks or Hooks())) as bursts:
-        for burst in bursts:
-            yield from burst
+    with closing(ready_reports(job, hooks or Hooks())) as all_ready:
+        for ready in all_ready:
+            yield from ready
 
 
-def bursts_of(job: Job, hooks: Hooks) -> Generator[Burst]:
+def ready_reports(job: Job, hooks: Hooks) -> Generator[Reports]:
     feed: Feed | None = None
     window = job.new_window(lambda: feed.waited if feed else None, hooks.memory_used)
     is_tracked = bool(job.state or job.follow)
@@ -125,11 +125,11 @@ def reports(
     return _in_step(Run(events, engine, hooks), engine.window)
 
 
-def _in_step(bursts: Run, window: Window) -> Iterator[Any]:
+def _in_step(all_ready: Run, window: Window) -> Iterator[Any]:
     """The window stands at each report as it is yielded, although more may have been read and mined."""
     try:
-        for burst in bursts:
-            for report in burst:
+        for ready in all_ready:
+            for report in ready:
                 if window.staged and report.window.last > window.total and not window.by:
                     window.admit(min(window.staged, report.window.last - window.total))
                 total = window.total

@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Iterable
 
-from mfistream.analyses.reports import AnyReport
 from mfistream.model.snapshot import Extent
+from mfistream.results.base import AnyReport
 
 HEADER_NUMBERS = ("report", "first", "last", "size", "min_count")
 

@@ -5,14 +5,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 lazy from concurrent.futures import Executor, Future
 
-from mfistream.analyses.analysis import Burst
-from mfistream.analyses.pacing import Pace
-from mfistream.analyses.series import Series
+from mfistream.analyses.sharing.pacing import Pace
+from mfistream.analyses.sharing.series import Series
 from mfistream.errors import TooManyResultsError
 from mfistream.mining.limits import Budget
 from mfistream.mining.query import Query
 from mfistream.mining.workers import Core, Workers
 from mfistream.model.snapshot import Slides, Snapshot
+from mfistream.results.base import Reports
 
 _LOAD_IF_CUT_SHORT = 0.5  # so that the next span is at most twice what was of use in this one
 
@@ -25,7 +25,7 @@ class Findings(ABC):
     itemsets = 0
 
     @abstractmethod
-    def reports(self, window: int, slides: Slides, first_number: int) -> Iterator[Burst]:
+    def reports(self, window: int, slides: Slides, first_number: int) -> Iterator[Reports]:
         """The reports of `slides`, which start with this one of the windows."""
 
 
@@ -81,7 +81,7 @@ class Task:
     def call_off(self) -> None:
         self._workers.call_off()
 
-    def reports(self, window: int, slides: Slides, first_number: int) -> Iterator[Burst]:
+    def reports(self, window: int, slides: Slides, first_number: int) -> Iterator[Reports]:
         """The reports of `slides`, which start with this window of the series."""
         if self._future and self._core:
             self._core.free()

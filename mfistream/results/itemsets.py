@@ -11,7 +11,6 @@ from typing import Any
 lazy import pandas
 lazy from pandas import DataFrame
 
-from mfistream.analyses.reports import AnyReport, Columns
 from mfistream.errors import TooManyResultsError
 from mfistream.kernels.mining.records import as_tuples
 from mfistream.mining.itemsets import find_itemsets
@@ -24,8 +23,9 @@ from mfistream.mining.workers import Workers
 from mfistream.model.batch import Transactions
 from mfistream.model.items import Item, decode_item
 from mfistream.model.quantities import Share, percent, require_whole
-lazy from mfistream.analyses.rule_reports import RuleReport
+from mfistream.results.base import AnyReport, Columns
 lazy from mfistream.mining.rules import derive_rules
+lazy from mfistream.results.rules import RuleReport
 
 type Counted = tuple[tuple[Item, ...], int]
 

@@ -6,8 +6,8 @@ from typing import Any
 import pyarrow.parquet
 
 from mfistream.errors import InputError
-from mfistream.inputs.arrow_reading import ArrowReading, in_chunks
 from mfistream.inputs.files.sources import Source
+from mfistream.inputs.tables.arrow import ArrowReading, in_chunks
 
 _ROWS_AT_ONCE = 1 << 15
 

@@ -9,13 +9,13 @@ from mfistream.kernels.buffers import zeros
 from mfistream.kernels.mining.families import WIDEST
 
 PAGE = declare(cython.const[Index], 1 << 15)
-SLACK = declare(cython.const[Index], 16)
+SLACK = declare(cython.const[Index], 16)  # at least the search's LANES, by which its copies run over
 # Long records come from long transactions, which take much memory to search, so they count double.
 LONG = declare(cython.const[Index], 64)
 MOST_OPTIONAL = declare(Index, WIDEST)
 
 
-class Harvest:
+class Sink:
     """`floor` is the lowest count still wanted: with `top`, it rises while that many itemsets lie above it.
 
     The `bar`, once set, is a record that `top` itemsets are known to equal or beat.
@@ -95,6 +95,7 @@ class Harvest:
         return self.check(self.itemsets)
 
     def raise_floor(self, count: Index, itemsets: double) -> None:
+        """`held` is how many itemsets reach the floor. A family counts as `top` at most, so no sum overflows."""
         counted = cast(Index, min(itemsets, cast(double, self.top)))
         self.histogram[count] += counted
         self.held += counted

@@ -1,22 +1,23 @@
-"""Windows that are due wait for those that follow them, are mined while more is read, and are handed on in order."""
+"""Windows that are due wait for those that follow them, are mined while more is read, and are delivered in order."""
 
 from abc import abstractmethod
 from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from mfistream.analyses.analysis import Analysis, Burst
-from mfistream.analyses.background import Background
-from mfistream.analyses.pacing import Pace
-from mfistream.analyses.series import Series
-from mfistream.analyses.tasks import Miner, Task
+from mfistream.analyses.analysis import Analysis
+from mfistream.analyses.sharing.background import Background
+from mfistream.analyses.sharing.pacing import Pace
+from mfistream.analyses.sharing.series import Series
+from mfistream.analyses.sharing.tasks import Miner, Task
 from mfistream.kernels.buffers import within_bound
 from mfistream.mining.limits import Budget
 from mfistream.mining.query import Query
 from mfistream.mining.workers import Workers, give_up_if_overdue
 from mfistream.model.snapshot import Slides
+from mfistream.results.base import Reports
 
-_AHEAD = 6  # single windows may be mined so far ahead of the one that is handed on; a series of more, just one
+_AHEAD = 6  # single windows may be mined so far ahead of the one that is delivered; a series of more, just one
 _LONGEST_WAIT = 1  # seconds for which a report waits for others, if input never pauses
 # In item occurrences, of four bytes.
 _WORTH_SPLITTING = 250_000  # smaller single windows get a thread each
@@ -51,7 +52,7 @@ class Pipeline(Analysis):
     def is_busy(self) -> bool:
         return bool(self._parts)
 
-    def submit(self, slides: Slides, first_number: int, wait: bool = False) -> Iterator[Burst]:
+    def submit(self, slides: Slides, first_number: int, wait: bool = False) -> Iterator[Reports]:
         if not (self._parts or self.may_share(slides)) and slides.reports == 1 and self._is_for_now(slides, wait):
             budget = Budget.of(self.query, slides.first.transactions, Workers(self.threads))
             yield from (
@@ -60,21 +61,21 @@ class Pipeline(Analysis):
             return
         done = 0
         while done < slides.reports:
-            done += self._enlist(slides.part(done, slides.reports), first_number + done, wait)
-            yield from self._hand_on_the_ripe()
+            done += self._add_to_series(slides.part(done, slides.reports), first_number + done, wait)
+            yield from self._deliver_finished()
         if wait or not self.overlap:
             yield from self.drain()
 
-    def ready(self) -> Iterator[Burst]:
+    def ready(self) -> Iterator[Reports]:
         if self._parts and not (task := self._parts[0].task).is_complete and task.age > _LONGEST_WAIT:
             self._complete(task)
-        return self._hand_on_the_ripe()
+        return self._deliver_finished()
 
-    def drain(self) -> Iterator[Burst]:
+    def drain(self) -> Iterator[Reports]:
         for task in list(self._growing.values()):
             self._complete(task, at_once=task is self._parts[0].task)
         while self._parts:
-            yield from self._hand_on()
+            yield from self._deliver_first()
 
     def close(self) -> None:
         for part in self._parts:
@@ -98,7 +99,7 @@ class Pipeline(Analysis):
     def begin_series(self, slides: Slides) -> Series:
         return Series(self.query, slides.first)
 
-    def note_enlisted(self, task: Task) -> None:
+    def note_extended(self, task: Task) -> None:
         pass
 
     def most_windows(self, series: Series) -> int:
@@ -107,7 +108,7 @@ class Pipeline(Analysis):
     def _is_for_now(self, slides: Slides, wait: bool) -> bool:
         return wait or not self.background.pool_for(slides.first.transactions.occurrences)
 
-    def _enlist(self, slides: Slides, first_number: int, wait: bool) -> int:
+    def _add_to_series(self, slides: Slides, first_number: int, wait: bool) -> int:
         """Put the first few of the slides into a series, and return how many."""
         task, may_share = self._growing.get(slides.lane), self.may_share(slides)
         if task and not (may_share and task.series.room_for(slides)):
@@ -120,7 +121,7 @@ class Pipeline(Analysis):
         most = self.most_windows(series) if task.may_share else 1
         taken = slides.part(0, max(1, min(series.room_for(slides), most - window)))
         series.extend(taken)
-        self.note_enlisted(task)
+        self.note_extended(task)
         weight = series.weight - weight_before + _WEIGHT_OF_A_PART
         if not window:  # its findings will be held from its first part to its last
             weight += _WEIGHT_OF_A_SERIES + _WEIGHT_OF_AN_ITEMSET * self._pace.itemsets
@@ -141,16 +142,16 @@ class Pipeline(Analysis):
         task.complete(1 if pool and is_small else self.threads, pool)
         self._in_background += _places_ahead(task) if pool else 0
 
-    def _hand_on_the_ripe(self) -> Iterator[Burst]:
-        while self._parts and self._is_ripe(self._parts[0].task):
-            yield from self._hand_on()
+    def _deliver_finished(self) -> Iterator[Reports]:
+        while self._parts and self._is_finished_or_in_the_way(self._parts[0].task):
+            yield from self._deliver_first()
 
-    def _is_ripe(self, task: Task) -> bool:
+    def _is_finished_or_in_the_way(self, task: Task) -> bool:
         is_the_only_one = not task.is_complete and len(self._growing) == 1 and self._parts[-1].task is task
         is_crowded = self._in_background > _AHEAD or (self._weight > self._most_waiting and not is_the_only_one)
         return task.is_ready or is_crowded
 
-    def _hand_on(self) -> Iterator[Burst]:
+    def _deliver_first(self) -> Iterator[Reports]:
         give_up_if_overdue()
         task, window, slides, first_number = self._parts[0]
         if not task.is_complete:

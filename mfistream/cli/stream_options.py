@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from mfistream.cli.params import COUNT, ITEM, NAMES, PATH, SIZE, Option, option, section
-from mfistream.cli.shared import form, limit
+from mfistream.cli.query_options import form, limit
 from mfistream.cli.signals import Signals
 
 WINDOW = section(

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import pyarrow
 from pyarrow.compute import take
 
-from mfistream.analyses.headers import HEADER_NUMBERS, header_fields, key_titles
-from mfistream.analyses.reports import AnyReport, Columns
 from mfistream.kernels.analyses.tables import Tabulator
 from mfistream.kernels.mining.sorting import spelled_out_size
 from mfistream.model.arrow import as_array
 from mfistream.model.items import Item, decode_item
+from mfistream.results.base import AnyReport, Columns
+from mfistream.results.headers import HEADER_NUMBERS, header_fields, key_titles
 
 _TEXT = pyarrow.string()
 

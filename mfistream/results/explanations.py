@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 lazy import pandas
 lazy from pandas import DataFrame
 
-from mfistream.analyses.reports import AnyReport, Columns
 from mfistream.model.items import Item
+from mfistream.results.base import AnyReport, Columns
 
 
 class Explanation(NamedTuple):

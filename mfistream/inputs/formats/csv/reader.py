@@ -11,10 +11,10 @@ lazy from _csv import Reader
 from mfistream.errors import InputError
 from mfistream.inputs.files.lines import MAX_LINE_BYTES, Block
 from mfistream.inputs.formats.base import BadLines, RecordReader
-from mfistream.inputs.formats.columns import Columns
+from mfistream.inputs.formats.csv.columns import Columns
+from mfistream.inputs.formats.csv.opening import Opening, OpeningState
 from mfistream.inputs.formats.layouts import Row
 from mfistream.inputs.formats.lists import names_of_cell
-from mfistream.inputs.formats.opening import Opening, OpeningState
 from mfistream.inputs.shaping.naming import name_of_cell
 from mfistream.inputs.shaping.records import Getter, Shape
 from mfistream.inputs.shaping.shaper import Shaper

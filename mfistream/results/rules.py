@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 lazy import pandas
 lazy from pandas import DataFrame
 
-from mfistream.analyses.reports import AnyReport, Columns
 from mfistream.kernels.analyses.rules import as_rules
 from mfistream.kernels.mining.ordering import pick
 from mfistream.model.items import Item, decode_item
+from mfistream.results.base import AnyReport, Columns
 
 
 class Rule(NamedTuple):

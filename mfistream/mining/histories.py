@@ -10,7 +10,7 @@ from mfistream.kernels.mining.histories import PLACES_A_BLOCK, ChangeWriter, Cou
 _MOST_CELLS = 16_000_000
 
 
-class Sheet:
+class HistoryTable:
     """As it stands, for a single window, whose records hold their counts, or where no counts are wanted."""
 
     only_changes = False
@@ -19,7 +19,7 @@ class Sheet:
         return HistoryWriter()
 
 
-class _Cells(Sheet):
+class _Cells(HistoryTable):
     def __init__(self) -> None:
         self.cells = zeros("i", within_bound(_MOST_CELLS, one_for_every=150))
         self.used = 0
@@ -33,7 +33,7 @@ class _Cells(Sheet):
             return self.used - cells
 
 
-class CountSheet(_Cells):
+class CountTable(_Cells):
     """Each itemset's count in each window."""
 
     def __init__(self, windows: int) -> None:
@@ -54,7 +54,7 @@ class CountSheet(_Cells):
             return PLACES_A_BLOCK * (len(self._blocks) - 2), first
 
 
-class ChangeSheet(_Cells):
+class ChangeTable(_Cells):
     """The windows in which each itemset enters or leaves. One that does neither is left out of the result."""
 
     only_changes = True

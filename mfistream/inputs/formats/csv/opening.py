@@ -4,11 +4,12 @@ import re
 from typing import NoReturn, TypedDict
 
 from mfistream.errors import MisreadError
-from mfistream.inputs.formats import layouts, sniffing
-from mfistream.inputs.formats.columns import Columns
+from mfistream.inputs.formats import layouts
+from mfistream.inputs.formats.csv import sniffing
+from mfistream.inputs.formats.csv.columns import Columns
+from mfistream.inputs.formats.csv.sniffing import SEPARATORS, cells_of, likeliest_separator
 from mfistream.inputs.formats.layouts import Row, filled
 from mfistream.inputs.formats.lists import members_of
-from mfistream.inputs.formats.sniffing import SEPARATORS, cells_of, likeliest_separator
 from mfistream.inputs.settings import InputSettings, is_derived
 from mfistream.inputs.shaping.naming import plain, shown
 from mfistream.inputs.shaping.questions import FirstRow
