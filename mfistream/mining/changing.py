@@ -23,7 +23,7 @@ _WORTH_THREADS_IF_FEW = 500_000  # item occurrences
 
 
 class SpanChanges(NamedTuple):
-    """From window `w` to the next, the changes run from `offsets[w]` to `offsets[w + 1]`, under `min_counts[w]`."""
+    """From window `w` to the next, any changes run from `offsets[w]` to `offsets[w + 1]`, under `min_counts[w]`."""
 
     changes: Selection
     offsets: memoryview
@@ -40,18 +40,24 @@ class SpanChanges(NamedTuple):
 
 def changes_between(span: Span, query: Query, budget: Budget) -> SpanChanges:
     if query.top:
+        _keep_to_one_thread_if_small(span, budget)
         return _changes_of_the_top(count_in_each(span, query, budget), query)
     history_table, thresholds, among = ChangeTable(), span.thresholds, None
     span = with_required(span, query)
     if (moving := _few_moving_items(span)) is not None:
         span = narrowed(span, moving, 1)
         among = moving if query.target == "all" else None  # otherwise any item may outdo an itemset of theirs
-        if span.transactions.occurrences < _WORTH_THREADS_IF_FEW:
-            budget.workers = budget.workers.beneath(1)
+        _keep_to_one_thread_if_small(span, budget)
     union = Union.of(search_span(span, query, budget, history_table, among=among), "items", budget)
     (rows, counts), offsets = changes_by_window(history_table.cells, union.histories, span.size)
     load = load_of_span(history_table.used + 2 * len(rows), len(union.page))
     return SpanChanges(Selection(union, rows, counts), offsets[1:], thresholds[1:], load)
+
+
+def _keep_to_one_thread_if_small(span: Span, budget: Budget) -> None:
+    """For a search that looks at few items, and so is over before another thread would be of help."""
+    if span.transactions.occurrences < _WORTH_THREADS_IF_FEW:
+        budget.workers = budget.workers.beneath(1)
 
 
 def _few_moving_items(span: Span) -> memoryview | None:
@@ -68,15 +74,16 @@ def _changes_of_the_top(counts: Counts, query: Query) -> SpanChanges:
     starts = record_starts(by_size.page, 0)[:-1]
     union = Union(by_size.names, by_size.page, starts, pick(by_size.page, starts))
     row_in_item_order = pick(places(union.starts, len(union.page)), by_size.starts)
-    changes, min_counts, before = [], array("i"), None
-    for window in range(counts.size):
-        top, min_count = counts.select(window, query)
+    scanner = counts.history_table.scanner(by_size.histories, counts.floor)
+    changes, before, window = [], None, 0
+    sizes, min_counts = array("i", [0]) * counts.size, array("i", [0]) * counts.size
+    while window < counts.size:
+        top, min_counts[window] = counts.select(window, query)
         now = pick(row_in_item_order, top.rows)
         if before is not None:
             rows, signed = rows_that_differ(before, now, counts.history_table.window(window), union.histories)
             changes.append((joined([rows]), joined([signed])))  # copies, with no room to spare
-            min_counts.append(min_count)
-        before = now
+            sizes[window] = len(rows)
+        before, window = now, scanner.first_unlike(top.rows, query.top, window + 1, counts.size)
     selection = Selection(union, joined(rows for rows, _ in changes), joined(signed for _, signed in changes))
-    offsets = array("i", accumulate((len(rows) for rows, _ in changes), initial=0))
-    return SpanChanges(selection, memoryview(offsets), memoryview(min_counts), counts.load)
+    return SpanChanges(selection, memoryview(array("i", accumulate(sizes))), memoryview(min_counts)[1:], counts.load)

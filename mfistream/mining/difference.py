@@ -18,8 +18,9 @@ def difference(before: Records, now: Records, transactions: Transactions) -> Rec
     both = Names.of(list({*before.names, *now.names}))
     names = spell_out(both, in_item_order(both, memoryview(array("i", range(both.size)))))
     old, new = joined(before.pages), joined(now.pages)
-    relabel(old, find_ids(Names.of(names), before.names), trailing)
-    relabel(new, find_ids(Names.of(names), now.names), trailing)
+    labels = {name: label for label, name in enumerate(names)}
+    for page, own in ((old, before.names), (new, now.names)):
+        relabel(page, memoryview(array("i", map(labels.__getitem__, own))), trailing)
     left = lacking(old, new, trailing)
     itemsets = itemsets_of(left) if trailing else joined([left])
     involved = ids_counted(labels_used(itemsets, len(names)), 1)

@@ -6,6 +6,7 @@ from array import array
 from mfistream.errors import TooManyResultsError
 from mfistream.kernels.buffers import within_bound, zeros
 from mfistream.kernels.mining.histories import PLACES_A_BLOCK, ChangeWriter, CountWriter, HistoryWriter, counts_in
+lazy from mfistream.kernels.mining.tops import TopScanner
 
 _MOST_CELLS = 16_000_000
 
@@ -46,6 +47,9 @@ class CountTable(_Cells):
     def window(self, index: int) -> memoryview:
         """The counts by place."""
         return counts_in(self.cells, memoryview(self._blocks), self._windows, index)
+
+    def scanner(self, histories: memoryview, floor: int) -> TopScanner:
+        return TopScanner(self.cells, memoryview(self._blocks), self._windows, histories, floor)
 
     def _claim_block(self, row_cells: int) -> tuple[int, int]:
         with self._lock:

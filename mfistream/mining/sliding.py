@@ -88,16 +88,14 @@ def count_in_each(span: Span, query: Query, budget: Budget, among: memoryview | 
     history_table = CountTable(span.size)
     found = search_span(with_required(span, query), searched, budget, history_table, floor, among)
     union = Union.of(found, "size" if query.top or query.sort in ("count", "size") else "items", budget)
-    long = histories_of_size(union.page, union.starts, _LONG.start) if _is_dense(found, query) else None
-
-    def must_be_alone(window: int) -> bool:
-        if long:
-            return len(rows_reaching(history_table.window(window), long, 0)[0]) > _MOST_LONG_ITEMSETS
-        if not query.top or floor <= thresholds[window]:
-            return False
-        return len(rows_reaching(history_table.window(window), union.histories, floor)[0]) < query.top
-
-    return Counts(union, history_table, thresholds, floor, next(filter(must_be_alone, range(span.size)), span.size))
+    size = span.size
+    if query.top:
+        size = history_table.scanner(union.histories, floor).first_short_of(query.top, thresholds)
+    elif _is_dense(found, query):
+        long = histories_of_size(union.page, union.starts, _LONG.start)
+        sizes = (len(rows_reaching(history_table.window(window), long, 0)[0]) for window in range(size))
+        size = next((window for window, rows in enumerate(sizes) if rows > _MOST_LONG_ITEMSETS), size)
+    return Counts(union, history_table, thresholds, floor, size)
 
 
 def _is_dense(found: Records, query: Query) -> bool:

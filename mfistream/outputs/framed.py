@@ -53,10 +53,10 @@ class FramedWriter(Writer):
 
     def render_all(self, reports: Reports, write: Write) -> None:
         if isinstance(reports, PackedChanges) and len(reports) > 1 and rows_in(reports) < _FEW_ROWS * len(reports):
-            formatter = self._formatter(reports[0].columns)
+            formatter = self._formatter(reports[-1].columns)
             if spelled := self._spelled_rows(reports.found.changes.union):
                 for text in iter(
-                    PackedChangesWriter(formatter, spelled, self.frame(reports[0]), reports).next_chunk, b""
+                    PackedChangesWriter(formatter, spelled, self.frame(reports[-1]), reports).next_chunk, b""
                 ):
                     write(text)
                 return

@@ -1,6 +1,7 @@
 """Many reports of changes that are ready together. None is made an object unless it is asked for."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import overload
 
 from mfistream.kernels.windows.offsets import filled_rows
@@ -27,11 +28,17 @@ class PackedChanges(Sequence[ChangeReport]):
     def __getitem__(self, index: slice) -> list[ChangeReport]: ...
 
     def __getitem__(self, index: int | slice) -> ChangeReport | list[ChangeReport]:
-        return (
-            list(map(self._report, self.windows[index]))
-            if isinstance(index, slice)
-            else self._report(self.windows[index])
-        )
+        if isinstance(index, slice):
+            return list(map(self._report, self.windows[index]))
+        return self._last if index == -1 else self._report(self.windows[index])
+
+    def __iter__(self) -> Iterator[ChangeReport]:
+        return map(self._report, self.windows)
+
+    @cached_property
+    def _last(self) -> ChangeReport:
+        """Everything that these pass through asks for it."""
+        return self._report(self.windows[-1])
 
     def _report(self, window: int) -> ChangeReport:
         found = self.found

@@ -159,6 +159,12 @@ def test_lines_break_between_items():
     assert cells == ["Tea, green + a rather long name +", '"sugar + spice" +', "whole milk powder"]
 
 
+def test_items_go_beneath_the_figures_on_a_narrow_screen():
+    lines = plain(displayed("mine --min-count 3 --rules --top 1", PAPER, columns=30))
+    assert lines[-3:] == ["    3   75.0%  100% 1.33", "b → e", ""]
+    assert max(map(cell_len, lines)) <= 30
+
+
 def test_the_bar_shows_the_rank_and_a_column_keeps_its_decimals():
     text = "a b\n" * 500 + "c d\n" * 2 + "e\n" * 498
     _, _, first, second, *_ = plain(displayed("mine --min-count 2 --rules --if a --if c --rank lift", text))

@@ -13,7 +13,7 @@ from rich.text import Text
 
 from mfistream.analyses.catalogue import analysis_for
 from mfistream.cli.terminal.display import Display
-from mfistream.cli.terminal.drawing import Wrapped, brief, sparkline
+from mfistream.cli.terminal.drawing import brief, in_one_line, phrases_of, sparkline
 from mfistream.engine.engine import Engine
 from mfistream.errors import in_option_words
 from mfistream.inputs.feed import Feed
@@ -41,7 +41,7 @@ class Row(NamedTuple):
     itemsets: tuple[tuple[Item, ...], ...]
 
     def text(self) -> Text:
-        return Text.assemble((self.key and f"{self.key}: ", "bold"), Wrapped.of(self.itemsets).in_one_line())
+        return Text.assemble((self.key and f"{self.key}: ", "bold"), in_one_line(phrases_of(self.itemsets)))
 
 
 class Dashboard(Display):

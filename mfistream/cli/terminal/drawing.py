@@ -2,15 +2,23 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 
-from rich.console import Console, ConsoleOptions
-from rich.measure import Measurement
+from rich.cells import chop_cells
+from rich.segment import Segment
+from rich.style import Style
 from rich.text import Text
 
 from mfistream.model.items import Item, printable
 
 _EIGHTHS = " ▏▎▍▌▋▊▉"
 _HEIGHTS = "▁▂▃▄▅▆▇█"
+_SPACE, _AND = Segment(" "), Segment(" +", Style(dim=True))
+_ARROW = Segment("→ ", Style(bold=True, color="cyan"))
+_EVERYTHING = Segment("(everything)", Style(italic=True))
+_SIGNS = {"+": Segment("+ ", Style(bold=True, color="green")), "-": Segment("- ", Style(bold=True, color="red"))}
+
+type Phrase = list[Segment]
 
 
 def bars(values: Sequence[float], width: int) -> list[str]:
@@ -43,40 +51,45 @@ def brief(number: float) -> str:
     return f"{number:,.0f}T"
 
 
-class Wrapped:
-    """Pieces of text with spaces between them. A line is broken only there, unless one piece is too long for it."""
-
-    def __init__(self, pieces: list[Text]) -> None:
-        self._pieces = pieces
-
-    @classmethod
-    def of(cls, sides: Iterable[Iterable[Item]], sign: str | None = None) -> Wrapped:
-        """An itemset, or the two of a rule. Items are plain text: never markup, never escapes."""
-        pieces: list[Text] = []
-        for place, items in enumerate(sides):
-            texts = [Text(_unambiguous(str(item))) for item in items] or [Text("(everything)", "italic")]
-            texts[0] = Text.assemble(("→ " * bool(place), "bold cyan"), texts[0])
-            pieces += [*(Text.assemble(text, (" +", "dim")) for text in texts[:-1]), texts[-1]]
-        if sign:
-            pieces[0] = Text.assemble((f"{sign} ", "bold green" if sign == "+" else "bold red"), pieces[0])
-        return cls(pieces)
-
-    def in_one_line(self) -> Text:
-        return Text(" ").join(self._pieces)
-
-    def __rich_measure__(self, console: Console, options: ConsoleOptions) -> Measurement:
-        return Measurement(max(piece.cell_len for piece in self._pieces), self.in_one_line().cell_len)
-
-    def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[Text]:
-        line = self._pieces[0]
-        for piece in self._pieces[1:]:
-            if line.cell_len + 1 + piece.cell_len > options.max_width:
-                yield line
-                line = Text.assemble("  " * (2 + piece.cell_len <= options.max_width), piece)
-            else:
-                line = Text.assemble(line, " ", piece)
-        yield line
+def phrases_of(sides: Iterable[Iterable[Item]], sign: str | None = None) -> list[Phrase]:
+    """An itemset, or the two of a rule, a phrase for each item. Items are plain text: never markup, never escapes."""
+    phrases: list[Phrase] = []
+    for place, items in enumerate(sides):
+        side = [[Segment(_unambiguous(str(item)))] for item in items] or [[_EVERYTHING]]
+        side[0][:0] = [_ARROW] * bool(place)
+        for phrase in side[:-1]:
+            phrase.append(_AND)
+        phrases += side
+    if sign:
+        phrases[0].insert(0, _SIGNS[sign])
+    return phrases
 
 
+def in_one_line(phrases: list[Phrase]) -> Text:
+    return Text(" ").join(Text.assemble(*((text, style or "") for text, style, _ in phrase)) for phrase in phrases)
+
+
+def wrapped(phrases: list[Phrase], width: int) -> Iterator[Phrase]:
+    """Lines that are broken only between phrases, unless one is too long for a line. Later lines are indented."""
+    line, used = list(phrases[0]), Segment.get_line_length(phrases[0])
+    for phrase in phrases[1:]:
+        length = Segment.get_line_length(phrase)
+        if used + 1 + length > width:
+            yield from _folded(line, used, width)
+            indent = 2 * (2 + length <= width)
+            line, used = [Segment(" " * indent), *phrase], indent + length
+        else:
+            line += [_SPACE, *phrase]
+            used += 1 + length
+    yield from _folded(line, used, width)
+
+
+def _folded(line: Phrase, length: int, width: int) -> Iterable[Phrase]:
+    if length <= width:
+        return [line]
+    return ([Segment(part)] for part in chop_cells("".join(segment.text for segment in line), width))
+
+
+@lru_cache(1 << 12)
 def _unambiguous(item: str) -> str:
     return f'"{printable(item)}"' if re.search(r"(^| )[+→]( |$)", item) else printable(item)

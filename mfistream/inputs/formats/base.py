@@ -14,6 +14,7 @@ from mfistream.inputs.shaping.questions import DoubtError
 from mfistream.inputs.shaping.records import Getter, Record, Shape
 from mfistream.inputs.shaping.shaper import Shaper
 from mfistream.kernels.inputs.blanks import trim
+from mfistream.kernels.inputs.getters import Parsed
 from mfistream.model.batch import Batch
 from mfistream.model.duration import as_datetime, time_zone
 
@@ -122,7 +123,7 @@ class RecordReader(Reader):
             time = as_datetime(60 * minute, zone)
             return str(time.hour) if name.lower() == "@hour" else _WEEKDAYS[time.weekday()]
 
-        return lambda record: part_of(parse(text) // 60) if trim(text := time_of(record)) else ""
+        return Parsed(time_of, lambda text: part_of(parse(text) // 60) if trim(text) else "")
 
     def shape(
         self, items: Callable[[Record], Iterable[Any]] | None, name_of: Callable[[Any], bytes | list[bytes]]
