@@ -32,8 +32,8 @@ soak: .venv/test
 	$(BIN)/python -m scripts.soak
 	KILLS=200 $(BIN)/pytest -q --timeout 0 tests/command/test_state.py -k kills
 
-docs: .venv/installed
-	$(BIN)/python -m scripts.reference > docs/reference.md
+docs: .venv/test
+	$(BIN)/python -m scripts.reference > docs/reference/options.md
 	$(BIN)/python -m scripts.examples
 	$(BIN)/python -m scripts.picture
 

@@ -4,7 +4,13 @@ from importlib import import_module
 
 from mfistream.errors import SettingError
 
-_PACKAGES = {"arrow": "pyarrow", "parquet": "pyarrow", "spark": "pyspark", "xlsx": "python-calamine"}
+_PACKAGES = {
+    "arrow": "pyarrow",
+    "pandas": "pandas",
+    "parquet": "pyarrow",
+    "spark": "pyspark",
+    "xlsx": "python-calamine",
+}
 
 
 def require_extra(name: str) -> None:

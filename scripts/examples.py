@@ -1,38 +1,76 @@
-"""Fills in what the manual's `console` examples print."""
+"""Runs the manual's examples, and fills in what they print.
 
+In a `console` block, each command follows `$ ` and runs on a terminal. A `python` block's output is the `text` block
+after it; one whose first line is a comment with a file's name is saved under that name instead.
+"""
+
+import os
+import pty
 import re
-import shlex
 import shutil
 import subprocess
+import sys
 import tempfile
-from contextlib import chdir
+from contextlib import suppress
 from pathlib import Path
 
-from scripts.benchmarks.measure import COMMAND
-
 ROOT = Path(__file__).parent.parent
-MANUAL = [page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if "```console" in page.read_text()]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 
-_EXAMPLE = re.compile(r"^(\$ mfistream ((?:.*\\\n)*.*)\n)((?:(?!\$ |```).*\n)*)", re.MULTILINE)
+_BLOCK = re.compile(
+    r"```console\n(?P<session>.*?)```"
+    r"|```python\n# (?P<name>\S+\.py)\n(?P<saved>.*?)```"
+    r"|(?P<program>```python\n(?P<code>(?:(?!```).)*)```\n\n```text\n).*?```",
+    re.DOTALL,
+)
+SILENT_EXAMPLE = re.compile(r"```(sh|python|crontab)\n(?!# \S+\.py)((?:(?!```).)*)```\n(?!\n```text)", re.DOTALL)
+_COMMAND = re.compile(r"^\$ ((?:.*[\\|]\n)*.*)\n", re.MULTILINE)
+_TERMINAL = {"TERM": "dumb", "COLUMNS": "110", "LINES": "40", "PYTHONHASHSEED": "0"}
+
+
+def has_examples(page: Path) -> bool:
+    return bool(_BLOCK.search(page.read_text()))
 
 
 def with_outputs(page: str) -> str:
-    """Run it in a folder that has `data`. Where a table is shown, that is asked for, as a terminal would."""
-
-    def rerun(example: re.Match[str]) -> str:
-        words = shlex.split(example[2].replace("\\\n", "")) + ["--format", "table"] * example[3].startswith("Report")
-        printed = subprocess.check_output([COMMAND, *words], text=True).rstrip()
-        return example[1] + printed + "\n" * bool(printed)
-
-    return _EXAMPLE.sub(rerun, page)
+    """A page's examples run in order, in a new folder that has the samples."""
+    with tempfile.TemporaryDirectory() as folder:
+        shutil.copytree(ROOT / "data", Path(folder, "data"))
+        return _BLOCK.sub(lambda block: _rerun(block, folder), page)
 
 
-def main() -> None:
-    for page in MANUAL:
-        with tempfile.TemporaryDirectory() as folder, chdir(folder):
-            shutil.copytree(ROOT / "data", "data")
-            page.write_text(with_outputs(page.read_text()))
+def _rerun(block: re.Match[str], folder: str) -> str:
+    if block["name"]:
+        Path(folder, block["name"]).write_text(block["saved"])
+        return block[0]
+    if block["program"]:
+        return f"{block['program']}{_printed([sys.executable, '-c', block['code']], folder)}```"
+    commands = _COMMAND.findall(block["session"])
+    session = "".join(f"$ {each}\n{_printed(['bash', '-o', 'pipefail', '-c', each], folder)}" for each in commands)
+    return f"```console\n{session}```"
+
+
+def _printed(command: list[str], folder: str) -> str:
+    """All that shows on the terminal. A status other than 0 is shown too, so it cannot change unnoticed."""
+    screen, terminal = pty.openpty()
+    environment = os.environ | _TERMINAL | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    streams = {"stdin": subprocess.DEVNULL, "stdout": terminal, "stderr": terminal}
+    with subprocess.Popen(command, cwd=folder, env=environment, **streams) as process:
+        os.close(terminal)
+        shown = b""
+        with suppress(OSError):  # which is how Linux says that the other end has closed
+            while chunk := os.read(screen, 1 << 16):
+                shown += chunk
+    os.close(screen)
+    lines = [line.rstrip() for line in shown.decode().rstrip().splitlines()]
+    lines += [f"[exit status {process.returncode}]"] * bool(process.returncode)
+    return "".join(f"{line}\n" for line in lines)
+
+
+def main(names: list[str]) -> None:
+    for page in filter(has_examples, map(Path, names) if names else PAGES):
+        page.write_text(with_outputs(page.read_text()))
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])

@@ -1,4 +1,4 @@
-"""Prints docs/reference.md from the commands' own help."""
+"""Prints docs/reference/options.md from the commands' own help."""
 
 import click
 
@@ -6,7 +6,7 @@ from mfistream.cli import mfistream
 
 
 def reference() -> str:
-    parts = ["# Command reference\n\n`make docs` generates this page from `--help`.\n"]
+    parts = ["# Options\n\n`make docs` generates this page from `--help`.\n"]
     root = click.Context(mfistream, info_name="mfistream", terminal_width=108, **mfistream.context_settings)
     for name in mfistream.list_commands(root):
         command = mfistream.get_command(root, name)

@@ -1,4 +1,4 @@
-"""The state file. docs/unattended.md gives the format; loading one runs no code."""
+"""The state file. docs/reference/state.md gives the format; loading one runs no code."""
 
 import io
 import json

@@ -92,6 +92,7 @@ class AnyReport:
 
     def to_pandas(self) -> Any:
         """The same as a `pandas.DataFrame`."""
+        require_extra("pandas")
         return self.to_arrow().to_pandas()
 
     @property

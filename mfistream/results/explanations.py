@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 lazy import pandas
 lazy from pandas import DataFrame
 
+from mfistream.extras import require_extra
 from mfistream.model.items import Item
 from mfistream.results.base import AnyReport, Columns
 
@@ -45,6 +46,7 @@ class _AnyExplanation(AnyReport):
         return iter(self._rows)
 
     def to_pandas(self) -> DataFrame:
+        require_extra("pandas")
         return pandas.DataFrame(list(self._each()), columns=self.columns.names)
 
 

@@ -12,6 +12,7 @@ lazy import pandas
 lazy from pandas import DataFrame
 
 from mfistream.errors import TooManyResultsError
+from mfistream.extras import require_extra
 from mfistream.kernels.mining.records import as_tuples
 from mfistream.mining.itemsets import find_itemsets
 from mfistream.mining.limits import Budget
@@ -96,6 +97,7 @@ class Report(AnyReport):
 
     def to_pandas(self) -> DataFrame:
         """Columns `support`, `itemsets` (frozensets) and `count`, which mlxtend's `association_rules` takes."""
+        require_extra("pandas")
         itemsets, counts = [], array("q")
         for items, count in self:
             itemsets.append(frozenset(items))

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 lazy import pandas
 lazy from pandas import DataFrame
 
+from mfistream.extras import require_extra
 from mfistream.kernels.analyses.rules import as_rules
 from mfistream.kernels.mining.ordering import pick
 from mfistream.model.items import Item, decode_item
@@ -84,6 +85,7 @@ class RuleReport(_AnyRules):
 
     def to_pandas(self) -> DataFrame:
         """One row a rule, under mlxtend's column names."""
+        require_extra("pandas")
         rows = [(frozenset(rule.antecedent), frozenset(rule.consequent), *rule[2:]) for rule in self]
         return pandas.DataFrame(rows, columns=["antecedents", "consequents", *self.columns.measures])
 

@@ -129,6 +129,7 @@ def typed_sales():
         {
             "Invoice": int(row["Invoice"]),
             "Date": datetime.fromisoformat(row["Date"]),
+            "Store": row["Store"],
             "Product": row["Product"],
             "Quantity": float(row["Quantity"]),
         }
@@ -155,7 +156,7 @@ def save_sheets(sheets, path="sales.xlsx"):
         f"{GROUPED} --support 10% --time-column Date --window 3d --every 1d",
         f"{GROUPED} --support 20% --window 50 --every 25 --where Product~b*",
         "--columns Product,Quantity --top 9",
-        "--id-column 1 --item-column 3 --by Quantity --top 2",
+        "--id-column 1 --item-column 4 --by Store --top 2",
     ],
 )
 @pytest.mark.parametrize("name", ["sales.parquet", "sales.xlsx", "sales.zip"])
@@ -364,7 +365,7 @@ def test_peek():
 
 def test_peek_shows_the_columns_before_an_error():
     done = run(f"peek {ROOT}/data/sales.csv --time-column Product", status=1)
-    assert ("Invoice, Date, Product, Quantity" in done.stdout, "line 2" in done.stderr) == (True, True)
+    assert ("Invoice, Date, Store, Product, Quantity" in done.stdout, "line 2" in done.stderr) == (True, True)
 
 
 @pytest.mark.parametrize(

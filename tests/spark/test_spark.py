@@ -9,11 +9,12 @@ from pathlib import Path
 
 import pyarrow.parquet
 import pytest
-from helpers import run as command
+from helpers import ROOT, run as command
 
 from mfistream import Job, run
 from mfistream.errors import MisreadError, SettingError
 from mfistream.spark import backfill, live
+from scripts.examples import with_outputs
 
 pytestmark = [pytest.mark.timeout(600), pytest.mark.xdist_group("spark")]
 
@@ -200,3 +201,9 @@ def test_a_checkpoint_refuses_another_window(spark):
     saved(rows[50:], "in/1.parquet")
     with pytest.raises(Exception, match="was saved with `window` 40, not 50"):
         query.run(**COUNTED | {"window": 50})
+
+
+def test_the_manual_runs_on_separate_executors(java):
+    page = (ROOT / "docs" / "spark.md").read_text()
+    assert "local-cluster" in page
+    assert with_outputs(page) == page, "run `make docs`"
