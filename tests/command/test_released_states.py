@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pytest
-from helpers import ROOT, counted, final, mined
+from helpers import ROOT, counted, final, mined, run
 
 STATES = ROOT / "tests" / "states"
 
@@ -59,15 +59,35 @@ CURSORS = {
 }
 
 
+def requests(start, stop):
+    """Two hosts. From the 500th request on, one route fails."""
+    return "".join(
+        f"ts={1715610600 + n // 5} host=web{n % 2} route=/{n % 3} status={500 if n >= 500 and n % 3 == 1 else 200}\n"
+        for n in range(start, stop)
+    ).encode()
+
+
+# What version 2 added. Each was saved after `requests(0, 700)`, in a file called log.
+TIMED = "log --input logfmt --window 1m --every 10s"
+FEATURES = {
+    "keys": f"mine {TIMED} --by host --support 20% --changes",
+    "counted-keys": "mine log --input logfmt --columns route,status --by host --window 200 --every 50 --top 3",
+    "rules": f"mine {TIMED} --support 25% --rules --changes",
+    "explain": f"explain {TIMED} --when status=500 --against previous",
+    "alert": f"explain {TIMED} --when status=500 --changes",
+}
+
+
 def essence(report):
     rows = {key: counted(report, key) for key in ("itemsets", "entered", "left") if key in report}
     return {"report": report["report"], "last": report["last"], **rows}
 
 
+@pytest.mark.parametrize("version", [1, 2])
 @pytest.mark.parametrize("name", CURSORS)
-def test_version_1_goes_on_in_the_middle_of_its_files(name):
+def test_a_state_goes_on_in_the_middle_of_its_files(name, version):
     case = CURSORS[name]
-    shutil.copy(STATES / f"v1-cursor-{name}.state", "state")
+    shutil.copy(STATES / f"v{version}-cursor-{name}.state", "state")
     for path, content in case.before.items():
         Path(path).write_bytes(content + case.after.get(path, b""))
     assert list(map(essence, mined(f"{case.options} --state state"))) == case.reports
@@ -92,3 +112,13 @@ def test_version_1_pickles_open():
     assert (transaction.size, transaction.total, transaction.items()) == (2, 3, {7: 1, "7": 1, "b": 2})
     assert (str(time.length), time.total, time.items()) == ("2s", 3, {"b": 2, "c": 1})
     assert (adaptive.capacity, adaptive.total, adaptive.items()) == (20, 25, {"a": 20})
+
+
+@pytest.mark.parametrize("name", FEATURES)
+def test_version_2_goes_on_as_a_state_saved_today_does(name):
+    shutil.copy(STATES / f"v2-{name}.state", "released")
+    Path("log").write_bytes(requests(0, 700))
+    run(f"{FEATURES[name]} --state today")
+    Path("log").write_bytes(requests(0, 700) + requests(700, 1200).replace(b"status=500", b"status=200"))
+    released, today = (run(f"{FEATURES[name]} --state {state}").stdout for state in ("released", "today"))
+    assert released == today != ""
