@@ -4,6 +4,8 @@ import re
 from typing import Any
 
 _OPTION_OF = {"containing": "with", "if_": "if"}
+# What is in quotes, or runs on into a file's name, is the user's own text.
+_QUOTED_OR_SETTING = re.compile(r"(?<!\w)'[^']*'(?!\w)|(?<![\w/])`([a-z_]+)`(?![./]?\w)")
 
 
 class MfistreamError(Exception):
@@ -54,4 +56,8 @@ class TooManyResultsError(MfistreamError):
 
 def in_option_words(message: str) -> str:
     """The library names a setting `like_this`; the command's user knows it as --like-this."""
-    return re.sub(r"`([a-z_]+)`", lambda name: "--" + _OPTION_OF.get(name[1], name[1]).replace("_", "-"), message)
+
+    def as_option(found: re.Match[str]) -> str:
+        return "--" + _OPTION_OF.get(found[1], found[1]).replace("_", "-") if found[1] else found[0]
+
+    return _QUOTED_OR_SETTING.sub(as_option, message)

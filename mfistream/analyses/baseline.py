@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from mfistream.analyses.sharing.findings import Findings, Miner
 from mfistream.analyses.sharing.series import Series
-from mfistream.analyses.sharing.tasks import Findings, Miner
 from mfistream.errors import TooManyResultsError
 from mfistream.kernels.mining.picking import growth
 from mfistream.mining.changing import SpanChanges, changes_between

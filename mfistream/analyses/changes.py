@@ -2,9 +2,10 @@
 
 from mfistream.analyses.baseline import Baseline
 from mfistream.analyses.sharing.background import Background
+from mfistream.analyses.sharing.findings import Miner
 from mfistream.analyses.sharing.pipeline import Pipeline
 from mfistream.analyses.sharing.series import Series, added_by
-from mfistream.analyses.sharing.tasks import Miner, Task
+from mfistream.analyses.sharing.tasks import Task
 from mfistream.kernels.buffers import is_memory_short
 from mfistream.mining.query import Query
 from mfistream.mining.records import NOTHING, Records

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from mfistream.analyses.remembering import Memory, Remembering
+from mfistream.analyses.sharing.findings import Findings, Miner
 from mfistream.analyses.sharing.series import Series
-from mfistream.analyses.sharing.tasks import Findings, Miner
 from mfistream.errors import TooManyResultsError
 from mfistream.kernels.analyses.contrast import Contrast
 from mfistream.kernels.buffers import within_bound

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from mfistream.analyses.sharing.findings import Findings, Miner, OneReport
 from mfistream.analyses.sharing.pipeline import Pipeline
 from mfistream.analyses.sharing.series import Series
-from mfistream.analyses.sharing.tasks import Findings, Miner
 from mfistream.errors import TooManyResultsError
 from mfistream.mining.itemsets import find_within
 from mfistream.mining.limits import Budget
@@ -13,7 +13,7 @@ from mfistream.mining.records import NOTHING
 from mfistream.mining.sliding import Counts, as_if_shared, count_in_each, load_of_one
 from mfistream.model.snapshot import Slides, Snapshot
 from mfistream.model.span import Span
-from mfistream.results.base import AnyReport, Reports
+from mfistream.results.base import Reports
 from mfistream.results.itemsets import Report
 
 
@@ -35,16 +35,6 @@ class Itemsets(Pipeline, Miner):
 
     def mine_together(self, series: Series, windows: range, budget: Budget) -> Findings | None:
         return shared_itemsets(series, windows, self.query, budget)
-
-
-class OneReport(Findings):
-    def __init__(self, report: AnyReport, load: float = 1) -> None:
-        self._report, self.load = report, load
-        self.itemsets = report.records.size if load < 1 else 0  # otherwise it is in no span, and stays packed
-
-    def reports(self, window: int, slides: Slides, first_number: int) -> Iterator[Reports]:
-        self._report.number = first_number
-        yield [self._report]
 
 
 class SharedItemsets(Findings):

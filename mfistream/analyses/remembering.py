@@ -4,8 +4,8 @@ from abc import abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar
 
+from mfistream.analyses.sharing.findings import Miner
 from mfistream.analyses.sharing.pipeline import Pipeline
-from mfistream.analyses.sharing.tasks import Miner
 from mfistream.mining.query import Query
 from mfistream.mining.records import NOTHING, Records
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from mfistream.analyses.remembering import Memory, Remembering
 from mfistream.analyses.rules import RuleMiner
+from mfistream.analyses.sharing.findings import Findings, Miner
 from mfistream.analyses.sharing.series import Series
-from mfistream.analyses.sharing.tasks import Findings, Miner
 from mfistream.errors import SettingError
 from mfistream.kernels.analyses.sides import as_bare_rules, as_itemsets
 from mfistream.mining.difference import difference

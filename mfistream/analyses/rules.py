@@ -5,11 +5,11 @@ from contextlib import suppress
 from dataclasses import replace
 lazy from concurrent.futures import Future
 
-from mfistream.analyses.itemsets import OneReport, SharedItemsets, mine_itemsets, mine_one_of_many, shared_itemsets
+from mfistream.analyses.itemsets import SharedItemsets, mine_itemsets, mine_one_of_many, shared_itemsets
 from mfistream.analyses.sharing.background import Background
+from mfistream.analyses.sharing.findings import Findings, Miner, OneReport
 from mfistream.analyses.sharing.pipeline import Pipeline
 from mfistream.analyses.sharing.series import Series
-from mfistream.analyses.sharing.tasks import Findings, Miner
 from mfistream.errors import TooManyResultsError
 from mfistream.kernels.windows.selecting import find_ids
 from mfistream.mining.limits import Budget

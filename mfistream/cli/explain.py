@@ -4,8 +4,9 @@ from typing import Any
 
 import click
 
+from mfistream.cli.launching import launch
 from mfistream.cli.params import COUNT, ITEM, PATH, Command, option, section
-from mfistream.cli.stream_options import INPUT, RECORDS, UNATTENDED, WINDOW, output, stream
+from mfistream.cli.stream_options import INPUT, RECORDS, UNATTENDED, WINDOW, output
 
 _GROUP = section(
     "What to explain",
@@ -64,4 +65,4 @@ def explain(**options: Any) -> int:
 
     Records give every column as items, but for the time and the condition's own. Counts are exact for the window.
     """
-    return stream(options)
+    return launch(options)

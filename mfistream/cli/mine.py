@@ -4,9 +4,10 @@ from typing import Any
 
 import click
 
+from mfistream.cli.launching import launch
 from mfistream.cli.params import PATH, Command, option
 from mfistream.cli.query_options import order, results, threshold
-from mfistream.cli.stream_options import INPUT, RECORDS, UNATTENDED, WINDOW, output, stream
+from mfistream.cli.stream_options import INPUT, RECORDS, UNATTENDED, WINDOW, output
 
 _CHANGES = option("--changes", is_flag=True, help="Only what entered (+) or left (-) since the last report.")
 
@@ -36,4 +37,4 @@ def mine(**options: Any) -> int:
 
     Files may be compressed (.gz, .bz2, .xz, .zst). Every report is exact for the window that it names.
     """
-    return stream(options)
+    return launch(options)

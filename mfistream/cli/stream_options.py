@@ -1,13 +1,9 @@
-"""What `mine` and `explain` share: the options for a window, input, output and running unattended, and the run."""
-
-import gc
-from typing import Any
+"""The options that `mine` and `explain` share: for a window, input, output and running unattended."""
 
 import click
 
 from mfistream.cli.params import COUNT, ITEM, NAMES, PATH, SIZE, Option, option, section
 from mfistream.cli.query_options import form, limit
-from mfistream.cli.signals import Signals
 
 WINDOW = section(
     "Window and schedule",
@@ -135,13 +131,3 @@ def output(*others: Option) -> list[click.Parameter]:
         option("--stats", is_flag=True, help="End with a summary on stderr."),
         option("-q", "--quiet", is_flag=True, help="Show no progress or advice; errors and losses are still told."),
     )
-
-
-def stream(options: dict[str, Any]) -> int:
-    signals = Signals()  # before the imports, so that an early signal is not fatal
-    gc.disable()  # importing makes no garbage, only objects that every later collection would walk again
-    from mfistream.cli.session import Session
-
-    gc.freeze()
-    gc.enable()
-    return Session(options, signals).run()

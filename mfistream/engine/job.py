@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from datetime import timedelta
 from typing import Any
+lazy from difflib import get_close_matches
 
 from mfistream.engine.engine import Engine
 from mfistream.errors import SettingError
@@ -79,8 +80,10 @@ class Job:
         """
         options = {name: value for name, value in options.items() if value is not None and value != ()}
         known = {each.name for kind in (cls, InputSettings, ExplainQuery, RuleQuery) for each in fields(kind)}
-        if unknown := sorted(options.keys() - (known - {"files", "frames", "query", "every_column"})):
-            raise SettingError(f"a job has no option `{unknown[0]}`; it takes those of `mine` that decide the reports")
+        known -= {"files", "frames", "query", "every_column"}
+        if unknown := min(options.keys() - known, default=None):
+            hint = "".join(f" (is it `{name}`?)" for name in get_close_matches(unknown, known, 1, 0.75))
+            raise SettingError(f"a job has no option `{unknown}`{hint}; it takes the command's, less those of output")
         query = query_of(options, options.get("ignore_case", False))
         settings = InputSettings(**taken(options, InputSettings) | query.reading)
         paths, frames = paths_and_frames(sources)

@@ -22,13 +22,21 @@ _OF_MANY_REPORTS = ("every", "by", "changes", "follow")
 def mine(source: Any, **options: Any) -> Any:
     """The frequent itemsets, or with `rules` the rules, of a file, a data frame, dicts or baskets.
 
-    `options` are the command's.
+    `options` are those of `mfistream mine --help`, with `_` for `-`. The usual ones:
+
+    - How frequent: `support` (0.01 or "1%"), `min_count` or `top`.
+    - Which itemsets: `min_size`, `max_size`, `containing`, `target` ("closed" or "maximal") and `sort` ("count").
+    - Rules: `rules=True`, with `significant`, `min_confidence`, `rank`, `if_` and `then`.
+    - Input: `id_column` and `item_column`, or `columns`; `where`; `time_column` with a `window`.
 
     >>> dict(mine([["tea", "milk"], ["tea", "milk"], ["tea"]], min_count=2, sort="count"))
     {('tea',): 3, ('milk',): 2, ('milk', 'tea'): 2}
     """
     if name := next((name for name in _OF_MANY_REPORTS if options.get(name)), None):
-        raise SettingError(f"`{name}` gives many reports: take them from run(Job.of(source, {name}=..., ...))")
+        raise SettingError(
+            f"`{name}` gives many reports: take them from run(Job.of(source, {name}=..., ...)). "
+            "Each has to_arrow(header=True), whose rows say which report and key they are of"
+        )
     found = run(Job.of(source, **options)) if is_path(source) or is_frame(source) else _of_iterable(source, options)
     if not (last := deque(found, maxlen=1)):
         raise InputError(

@@ -7,7 +7,8 @@ Compiled, nothing checks an index. Three habits recur, each to spare a branch th
 
 - Write, then keep: `out[size] = value; size += is_wanted`. `out` must have room for one more than is kept.
 - Whole lanes: a fixed number of values is copied, and the surplus is overwritten by what comes next. Both buffers
-  must have a lane to spare.
+  must have a lane to spare. They pass through a local array, such as `Int[16]`, which tells the compiler that they
+  do not overlap. Cython needs its size as a literal, and that must equal the file's `LANES` or `STEP`.
 - `~count` puts a flag in the sign of any count, even 0, and `max(count, ~count)` takes it off.
 """
 

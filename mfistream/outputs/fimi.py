@@ -20,9 +20,9 @@ class FimiWriter(FramedWriter):
     reserved = frozenset({"#", "+", "-", "=>"})
 
     def layout(self, columns: Columns) -> Layout:
-        further = [f" {name}=".encode() for name in columns.measures[2:]]
-        if not further:  # the support alone would add nothing to the count and the header
+        if columns.measures[1:] == ("support",):  # which alone would add nothing to the count and the header
             return Layout(b" ", (b" (",), b")\n")
+        further = [f" {name}=".encode() for name in columns.measures[2:]]
         return Layout(b" ", (b" (", f") {columns.measures[1]}=".encode(), *further), b"\n", b" => ")
 
     def spell(self, item: str) -> str:

@@ -111,7 +111,7 @@ class AnyReport:
 
     @property
     def plain_rows(self) -> Sequence[tuple[Any, ...]] | None:
-        """A value for each column, if the rows are too few to be packed. `records` then gives only their number."""
+        """A value for each column, if the rows are too few to be packed."""
         return None
 
     def leading(self, rows: int) -> list[dict[str, Any]]:
@@ -119,7 +119,7 @@ class AnyReport:
         return [dict(zip(self.columns.names, row, strict=False)) for row in self._leading(rows)]
 
     def why_empty(self) -> str:
-        return "Nothing has changed."
+        return "Nothing has changed." if self.columns.is_signed else "Nothing was found."
 
     def _leading(self, rows: int) -> Iterable[tuple[Any, ...]]:
         raise NotImplementedError

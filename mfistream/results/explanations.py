@@ -1,15 +1,12 @@
 """What `explain` returns."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-lazy import pandas
-lazy from pandas import DataFrame
-
-from mfistream.extras import require_extra
 from mfistream.model.items import Item
-from mfistream.results.base import AnyReport, Columns
+from mfistream.results.base import Columns
+from mfistream.results.plain import PlainReport
 
 
 class Explanation(NamedTuple):
@@ -25,29 +22,13 @@ class Explanation(NamedTuple):
 
 
 @dataclass(slots=True, repr=False, eq=False)
-class _AnyExplanation(AnyReport):
-    _rows: Sequence[tuple[Any, ...]]
+class _AnyExplanation(PlainReport):
     group_size: int
     baseline_size: int
 
     @property
-    def plain_rows(self) -> Sequence[tuple[Any, ...]]:
-        return self._rows
-
-    @property
     def totals(self) -> dict[str, int]:
         return {"group_size": self.group_size, "baseline_size": self.baseline_size}
-
-    def _leading(self, rows: int) -> Iterable[tuple[Any, ...]]:
-        return self._rows[:rows]
-
-    def _each(self) -> Iterator[tuple[Any, ...]]:
-        self._readable()
-        return iter(self._rows)
-
-    def to_pandas(self) -> DataFrame:
-        require_extra("pandas")
-        return pandas.DataFrame(list(self._each()), columns=self.columns.names)
 
 
 class ExplanationReport(_AnyExplanation):
@@ -57,7 +38,7 @@ class ExplanationReport(_AnyExplanation):
     columns = Columns("pattern", Explanation._fields[:1], Explanation._fields[1:], ("patterns",))
 
     def __iter__(self) -> Iterator[Explanation]:
-        return map(Explanation._make, self._each())
+        return map(Explanation._make, super().__iter__())
 
     def why_empty(self) -> str:
         if not self.group_size:
@@ -77,7 +58,7 @@ class ExplanationChanges(_AnyExplanation):
 
     def __iter__(self) -> Iterator[tuple[str, Explanation]]:
         """Each change as `("+" or "-", explanation)`."""
-        return ((sign, Explanation(*row)) for sign, *row in self._each())
+        return ((sign, Explanation(*row)) for sign, *row in super().__iter__())
 
     @property
     def entered(self) -> list[Explanation]:

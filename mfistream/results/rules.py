@@ -71,7 +71,7 @@ class RuleReport(_AnyRules):
 
     def why_empty(self) -> str:
         if self.significant:
-            return "No rule is significant. A lower `min_confidence` lets weaker ones be tested."
+            return "No rule is significant. A lower `support` or `min_confidence` lets more be tested."
         return "No rules. Try a lower `support` or `min_confidence`."
 
     def _leading(self, rows: int) -> Iterable[tuple[Any, ...]]:

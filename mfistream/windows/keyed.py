@@ -293,8 +293,10 @@ def keyed_like(window: Window, by: Sequence[str]) -> Keyed:
     if window.adapts:
         raise SettingError("`adaptive` resizes one window by the load of all: drop it, or `by`")
     settings = window.checkpoint()["settings"]
-    if window.watermark:
+    if isinstance(window, TimeWindow):
         return KeyedTimeWindow(by, **settings, clock=window.watermark.clock)
+    if window.kind != TransactionWindow.kind:
+        raise SettingError(f"a {window.kind} window cannot have keys: drop `by`")
     return KeyedTransactionWindow(by, **settings)
 
 

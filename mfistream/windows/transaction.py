@@ -39,10 +39,6 @@ class TransactionWindow(Window):
         return f"<TransactionWindow of {self.size}: {len(self):,} transactions>"
 
     @property
-    def has_filled(self) -> bool:
-        return self.total >= (self.size or 0)
-
-    @property
     def reach(self) -> Reach:
         return Reach(transactions=self.size)
 

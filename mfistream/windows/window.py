@@ -76,6 +76,11 @@ class Window(Storage):
     def __len__(self) -> int:
         return self.snapshot().extent.size
 
+    @property
+    def has_filled(self) -> bool:
+        """Whether it has had as many transactions as it can hold."""
+        return self.total >= (self.size or 0)
+
     def mine(
         self,
         support: Share | None = None,

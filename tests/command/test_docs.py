@@ -31,7 +31,9 @@ def test_example_runs(language, code):
     environment = os.environ | {"PATH": f"{Path(COMMAND[0]).parent}:{os.environ['PATH']}", "HOME": os.getcwd()}
     if language == "crontab":
         assert "%" not in code  # cron reads it as a line break
-        code = code.split(maxsplit=5)[5]
+        code, environment["PATH"] = code.split(maxsplit=5)[5], "/usr/bin:/bin"
+        os.symlink(".", "mfistream")
+        os.symlink(sys.prefix, ".venv")
     if written := re.search(r" -o (\S+)", code):
         code += f"cat {written[1]}"
     command = [sys.executable, "-c", code] if language == "python" else ["bash", "-eo", "pipefail", "-c", code]

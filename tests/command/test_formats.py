@@ -355,7 +355,7 @@ def test_peek():
     lines = run("peek access.log -n 2 --columns path,status --by client").stdout.splitlines()
     assert lines == [
         "format   access (`mine` needs --input access)",
-        "columns  client, user, time, method, path, query, status, bytes, referrer, agent",
+        "columns  client, user, time, method, path, query, status, bytes, referrer, agent, route",
         "time     time",
         "",
         "1  2024-03-04T09:00:07+00:00  [client=web2]  path=/ status=200",
@@ -396,3 +396,31 @@ def test_an_explanation_as_parquet():
         15,
         float("inf"),
     )
+
+
+def test_the_size_of_an_error_page_is_not_its_cause():
+    def causes(options):
+        report = json.loads(run(f"explain {ROOT}/data/access.log --when status>=500 --format jsonl {options}").stdout)
+        return [row["items"] for row in report["patterns"]]
+
+    assert causes("") == [["agent=ShopApp/4.2", "path=/checkout"]]
+    assert causes("--columns *,bytes") == [["bytes=157"]]
+    assert "bytes<200" in causes("--bin bytes=200")[0]
+
+
+@pytest.mark.parametrize("name", ["ledger.csv", "ledger.xlsx"])
+def test_any_notes_above_a_header_are_never_counted(name):
+    rows = [
+        ["Sales ledger, March"],
+        ["As of Monday", "finance"],
+        [],
+        list(SALES[0]),
+        *(list(row.values()) for row in SALES),
+    ]
+    save_sheets({"March": rows}, "ledger.xlsx")
+    with open("ledger.csv", "w") as file:
+        csv.writer(file).writerows([*row, *[""] * (5 - len(row))] for row in rows)
+    assert "looks like a title" in error_of(f"mine {name} --top 3")
+    assert "columns  Invoice, Date, Store, Product, Quantity" in run(f"peek {name}").stdout
+    for options in (f"{GROUPED} --top 3", "--columns * --top 3"):
+        assert mined(f"{name} {options}") == mined(f"{ROOT}/data/sales.csv {options}")

@@ -285,3 +285,8 @@ def test_online_retail_equals_an_independent_computation():
             expected |= (level := {part: rows for part, rows in larger if len(rows) >= least})
         assert report["size"] == len(held)
         assert counted(report) == {part: len(rows) for part, rows in expected.items()}
+
+
+def test_backticks_in_a_name_are_not_taken_for_an_option():
+    assert "`a_b`.dat: No such file" in run("mine `a_b`.dat --top 1", status=1).stderr
+    assert "'`order`'" in run("mine --input csv --columns item --top 1", "`order`,sku\n1,tea\n", status=1).stderr

@@ -126,6 +126,11 @@ def test_a_withheld_report_leaves_the_page_and_an_empty_one_says_why():
     assert page("mine --min-count 1 --max-itemsets 2", "a b c\n", status=3) == before
 
 
+def test_the_page_names_a_key_whose_report_was_withheld():
+    shown = page("mine --by 1 --min-count 1 --max-itemsets 2", "kiosk a b c\nshop a\n", status=3)
+    assert re.search(r"<h2>1=kiosk</h2><p [^>]*>Report 1 was withheld", shown)
+
+
 @pytest.mark.parametrize("name", ["a.html", "a.parquet"])
 def test_a_whole_file_cannot_be_appended_to(name):
     assert "{report}" in error_of(f"mine --top 1 -o {name} --append", status=2)

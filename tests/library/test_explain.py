@@ -170,6 +170,7 @@ def test_known_incidents():
         ({"when_item": "a", "when": "b=1"}, "only one"),
         ({"when": "b=1"}, "for baskets give `when_item`"),
         ({"when_item": "a", "every": 5}, "many reports"),
+        ({"when_item": "a", "min_support": 0.1}, "is it `support`"),
     ],
 )
 def test_settings_that_make_no_sense(options, message):

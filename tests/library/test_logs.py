@@ -290,3 +290,19 @@ def test_max_basket_goes_by_distinct_items(rows, most, cuts):
     options = {"input": "fimi", "time_column": 1, "ignore_case": True}
     expected = [(time, items) for time, items in parse(text, **options) if len(items) <= most]
     assert parse(text, cuts, max_basket=most, **options) == expected
+
+
+@pytest.mark.parametrize(
+    ("path", "route"),
+    [
+        ("/api/orders/123/pay", "/api/orders/{id}/pay"),
+        ("/u/550e8400-e29b-41d4-a716-446655440000/7", "/u/{id}/{id}"),
+        ("/invoice/INV-2024-17/", "/invoice/{id}/"),
+        ("/v2/iphone-15/app.3f9a1c22.js", None),
+    ],
+)
+def test_a_route_is_a_path_without_its_ids(path, route):
+    line = f'1.2.3.4 - - [04/Mar/2024:09:00:00 +0000] "GET {path}?page=2 HTTP/1.1" 200 5\n'
+    assert parse(line, input="access", columns="route") == [[f"route={route or path}"]]
+    by_default = [item for item in parse(line, input="access")[0] if item.startswith("route=")]
+    assert by_default == [f"route={route}"] * bool(route)

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from mfistream.analyses.analysis import Analysis
 from mfistream.analyses.sharing.background import Background
+from mfistream.analyses.sharing.findings import Miner
 from mfistream.analyses.sharing.pacing import Pace
 from mfistream.analyses.sharing.series import Series
-from mfistream.analyses.sharing.tasks import Miner, Task
+from mfistream.analyses.sharing.tasks import Task
 from mfistream.kernels.buffers import within_bound
 from mfistream.mining.limits import Budget
 from mfistream.mining.query import Query

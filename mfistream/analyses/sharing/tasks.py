@@ -1,46 +1,19 @@
 """Mining a series of windows: together where that can be done, and in smaller parts where their union is too large."""
 
 import time
-from abc import ABC, abstractmethod
 from collections.abc import Iterator
 lazy from concurrent.futures import Executor, Future
 
+from mfistream.analyses.sharing.findings import Findings, Miner
 from mfistream.analyses.sharing.pacing import Pace
 from mfistream.analyses.sharing.series import Series
 from mfistream.errors import TooManyResultsError
 from mfistream.mining.limits import Budget
-from mfistream.mining.query import Query
 from mfistream.mining.workers import Core, Workers
-from mfistream.model.snapshot import Slides, Snapshot
+from mfistream.model.snapshot import Slides
 from mfistream.results.base import Reports
 
 _LOAD_IF_CUT_SHORT = 0.5  # so that the next span is at most twice what was of use in this one
-
-
-class Findings(ABC):
-    """What was found for `size` windows in a row, at a `load` of 1 if that takes as much memory as is wanted."""
-
-    size = 1
-    load = 0.0
-    itemsets = 0
-
-    @abstractmethod
-    def reports(self, window: int, slides: Slides, first_number: int) -> Iterator[Reports]:
-        """The reports of `slides`, which start with this one of the windows."""
-
-
-class Miner(ABC):
-    """For one lane, or for any. Mining may happen on any thread."""
-
-    query: Query
-
-    @abstractmethod
-    def mine_alone(self, snapshot: Snapshot, may_share: bool, budget: Budget) -> Findings:
-        """This is where a report is withheld, so nothing is raised for its size."""
-
-    @abstractmethod
-    def mine_together(self, series: Series, windows: range, budget: Budget) -> Findings | None:
-        """Findings for some of these windows, from the first on. None says that the first has to be mined alone."""
 
 
 class Task:

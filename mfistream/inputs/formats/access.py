@@ -8,6 +8,7 @@ from mfistream.inputs.files.lines import Block
 from mfistream.inputs.formats.base import BadLines
 from mfistream.inputs.formats.escapes import unescaped
 from mfistream.inputs.formats.objects import ObjectReader
+from mfistream.inputs.shaping.naming import plain
 from mfistream.inputs.shaping.shaper import Shaper
 from mfistream.kernels.inputs.logs import ACCESS_COLUMNS, AccessLines, Pool
 from mfistream.model.batch import Batch
@@ -16,10 +17,13 @@ _MISSING = {"-": None, '""': None}  # the second is how Apache writes an empty u
 _NAMES = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 _MONTHS = {name: f"{number:02}" for number, name in enumerate(_NAMES, 1)}
 _TIME = re.compile(rf"(\d\d)/({'|'.join(_MONTHS)})/(\d{{4}}):([\d:.]+) ([-+]\d\d)(\d\d)")
+# A part that is all digits, or a code of eight characters or more with four digits among them.
+_ID_IN_A_PATH = re.compile(r"/(\d+|(?=[^/]{8})([A-Za-z_-]*+\d){4}[\w-]*+)(?=/|$)")
 
 
 class AccessReader(ObjectReader):
     times = ("time",)
+    outcomes = ("bytes",)  # an error page has the same size every time
 
     def __init__(self, shaper: Shaper, bad_lines: BadLines, source: str) -> None:
         super().__init__(shaper, bad_lines, source)
@@ -33,13 +37,18 @@ class AccessReader(ObjectReader):
 
     @cached_property
     def _lines(self) -> AccessLines:
-        pools = [
-            Pool(name, {}, "", _as_iso) if name == "time" else Pool(name, _MISSING, "\\", unescaped)
-            for name in ACCESS_COLUMNS
-        ]
-        return AccessLines(
-            [pool if self.wants(name) else None for name, pool in zip(ACCESS_COLUMNS, pools, strict=True)]
-        )
+        special = {"time": Pool("time", {}, "", _as_iso), "route": Pool("route", {}, "", self._route_of)}
+        pools = {name: special.get(name) or Pool(name, _MISSING, "\\", unescaped) for name in ACCESS_COLUMNS}
+        return AccessLines([pool if self.wants(name) else None for name, pool in pools.items()])
+
+    @cached_property
+    def _is_route_named(self) -> bool:
+        return "route" in map(plain, self._finders)
+
+    def _route_of(self, path: str) -> str | None:
+        """Unless it was asked for by name, one that is just the path would only double that."""
+        route = _ID_IN_A_PATH.sub("/{id}", path)
+        return unescaped(route) if route != path or self._is_route_named else None
 
 
 def _as_iso(time: str) -> str:

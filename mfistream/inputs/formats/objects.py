@@ -35,6 +35,7 @@ class ObjectReader(RecordReader):
     chunk_bytes = 1 << 20  # its lines are long, and each batch has its names looked up anew
     is_flat: ClassVar[bool] = True  # its records hold no dicts, and just the columns that it `wants`
     times: ClassVar[tuple[str, ...]] = ()  # the columns that may hold its own time, the likeliest first
+    outcomes: ClassVar[tuple[str, ...]] = ()  # the columns that follow from a failure, and so would hide its cause
 
     def __init__(self, shaper: Shaper, bad_lines: BadLines, source: str) -> None:
         super().__init__(shaper, bad_lines, source)
@@ -144,6 +145,9 @@ class ObjectReader(RecordReader):
         settings = self.settings
         times = self.own_time() if settings.time_column in (None, OWN_TIME) else settings.time_columns
         others = (*times, *settings.skip_columns, *settings.id_column, settings.item_column)
+        if settings.when:
+            outcomes = {*map(plain, self.outcomes)} - {*map(plain, self.shaper.bins)}
+            others = (*others, *(name for name in self.column_names() if plain(name) in outcomes))
         return [self._resolved(name) for name in others if name and name != "0"]
 
     @property

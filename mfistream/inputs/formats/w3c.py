@@ -25,6 +25,11 @@ class W3cReader(ObjectReader):
     """The fields may change at any line. Options go by the first ones, and a column that is later missing is empty."""
 
     times = ("ts",)
+    outcomes = (
+        *("sc-bytes", "sc-substatus", "sc-win32-status", "sc-content-len", "sc-content-type"),
+        *("x-edge-result-type", "x-edge-response-result-type", "x-edge-detailed-result-type"),
+        *("response_body_len", "status_msg", "resp_mime_types"),
+    )
 
     def __init__(self, shaper: Shaper, bad_lines: BadLines, source: str) -> None:
         super().__init__(shaper, bad_lines, source)

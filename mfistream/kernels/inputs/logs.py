@@ -23,7 +23,7 @@ BACKSLASH = declare(cython.const[Byte], 92)
 CLOSING_BRACKET = declare(cython.const[Byte], 93)
 MOST_POOLED = declare(cython.const[Index], 4000)  # more would leave the cache, and ids never come again
 
-ACCESS_COLUMNS = ("client", "user", "time", "method", "path", "query", "status", "bytes", "referrer", "agent")
+ACCESS_COLUMNS = ("client", "user", "time", "method", "path", "query", "status", "bytes", "referrer", "agent", "route")
 NOT_ACCESS = 'it is not like client - user [time] "request" status bytes (--pattern reads other layouts)'
 
 
@@ -225,6 +225,7 @@ class AccessLines(LogLines):
         query: Index = self.find(method + 1, stop, QUESTION_MARK, QUESTION_MARK)
         self.put(record, self.pools[3], start, method)
         self.put(record, self.pools[4], method + 1, query)
+        self.put(record, self.pools[10], method + 1, query)
         return self.put(record, self.pools[5], query + 1, stop)
 
 

@@ -16,10 +16,10 @@ cdef class Projection:
 
     cdef Py_ssize_t find_partners(self, Py_ssize_t root, Py_ssize_t least) except -1 nogil
     cdef bint are_together(self, Py_ssize_t ranks, Py_ssize_t least) noexcept nogil
-    cdef Py_ssize_t read_rows(self, int reach) except -1 nogil
-    cdef void copy_step(self, Py_ssize_t source, Py_ssize_t target, int reach, int bit) noexcept nogil
+    cdef Py_ssize_t read_rows(self, int cutoff) except -1 nogil
+    cdef void copy_step(self, Py_ssize_t source, Py_ssize_t target, int cutoff, int bit) noexcept nogil
     cdef void fetch(self, Py_ssize_t start, Py_ssize_t stop) noexcept nogil
-    cdef Py_ssize_t shortlist(self, Py_ssize_t used, Py_ssize_t reach, Py_ssize_t least) noexcept nogil
+    cdef Py_ssize_t shortlist(self, Py_ssize_t used, Py_ssize_t cutoff, Py_ssize_t least) noexcept nogil
     cdef int fill_grid(self) except -1 nogil
     cdef Py_ssize_t count_of(self, Py_ssize_t partner) noexcept nogil
     cdef int write_bits(self, BitTable table) except -1 nogil

@@ -52,12 +52,12 @@ class Projection:
         self.root = root
         self.count = self.starts[root + 1] - self.starts[root]
         self.words = (self.count + 63) // 64
-        reach: Index = max(root, self.carried)
-        used = self.read_rows(reach)
+        cutoff: Index = max(root, self.carried)
+        used = self.read_rows(cutoff)
         self.work = 16 * self.count + 2 * used
-        long_tailed: bint = reach * (self.words + 2) > CELLS_AN_ITEM * used
-        columns: Index = self.shortlist(used, reach, least) if long_tailed else reach
-        self.width = (columns + 8) // 8 * 8
+        long_tailed: bint = cutoff * (self.words + 2) > CELLS_AN_ITEM * used
+        columns: Index = self.shortlist(used, cutoff, least) if long_tailed else cutoff
+        self.width = (columns + LANES) // LANES * LANES  # whole blocks, with room for the spare column
         self.fill_grid()
         count_columns(self.grid, self.words, self.width, self.counts)
         size: Index = 0
@@ -88,11 +88,11 @@ class Projection:
                 return True
         return False
 
-    def read_rows(self, reach: Int) -> Index:
-        """Gather the root's rows into `seen`. Ranks from `reach` on become `reach`, a spare column."""
+    def read_rows(self, cutoff: Int) -> Index:
+        """Gather the root's rows into `seen`. Ranks from `cutoff` on become `cutoff`, a spare column."""
         used: Index = 0
         first: Index = self.starts[self.root]
-        whole: bint = self.root < reach
+        whole: bint = self.root < cutoff
         for word in range(self.words):
             start: Index = first + 64 * word
             stop: Index = min(start + 64, first + self.count)
@@ -106,21 +106,21 @@ class Projection:
                         self.seen = grown(self.seen, used + length + 2 * STEP)
                 # Whole steps are copied and only the wanted part is kept: a loop that stopped at the right
                 # place would be mispredicted once a row.
-                self.copy_step(row, used, reach, at - start)
+                self.copy_step(row, used, cutoff, at - start)
                 if self.long_rows or length > STEP:
-                    self.copy_step(row + STEP, used + STEP, reach, at - start)
+                    self.copy_step(row + STEP, used + STEP, cutoff, at - start)
                     done: Index = 2 * STEP
                     while done < length:
-                        self.copy_step(row + done, used + done, reach, at - start)
+                        self.copy_step(row + done, used + done, cutoff, at - start)
                         done += STEP
                 used += length
             self.word_ends[word] = used
         return used
 
-    def copy_step(self, source: Index, target: Index, reach: Int, bit: Int) -> cython.void:
-        lanes = declare(Int[16])  # by way of a local array, the compiler knows that the two buffers do not overlap
+    def copy_step(self, source: Index, target: Index, cutoff: Int, bit: Int) -> cython.void:
+        lanes = declare(Int[16])
         for lane in range(STEP):
-            lanes[lane] = min(self.rows[source + lane], reach)
+            lanes[lane] = min(self.rows[source + lane], cutoff)
         for lane in range(STEP):
             self.seen[target + lane] = lanes[lane] << 6 | bit
 
@@ -131,10 +131,10 @@ class Projection:
             touched += self.rows[self.occurrences[at]] + self.rows[self.occurrences[at] + STEP]
         self.touched = touched  # kept, or the compiler would drop the loads
 
-    def shortlist(self, used: Index, reach: Index, least: Index) -> Index:
+    def shortlist(self, used: Index, cutoff: Index, least: Index) -> Index:
         """Give columns from 1 to the items seen `least` times, and column 0 to the rest; return how many."""
         columns: Index = 1
-        self.tallies[reach] = least  # past the mark already, so the spare column is never listed
+        self.tallies[cutoff] = least  # past the mark already, so the spare column is never listed
         for at in range(used):
             rank = self.seen[at] >> 6
             self.tallies[rank] += 1
@@ -149,7 +149,7 @@ class Projection:
             self.seen[at] = self.column_of[rank] << 6 | self.seen[at] & 63
         for column in range(1, columns):
             self.column_of[self.candidates[column]] = 0
-        self.tallies[reach] = 0
+        self.tallies[cutoff] = 0
         return columns
 
     def fill_grid(self) -> Int:
@@ -176,7 +176,7 @@ class Projection:
         table.reserve(self.size, 0)
         width = table.width()
         for partner in range(self.size):
-            for word in range(8):
+            for word in range(8):  # only the last block can have words that are not written next
                 table.words[(partner + 1) * width - 8 + word] = 0
             for word in range(self.words):
                 table.words[partner * width + word] = self.grid[word * self.width + self.columns[partner]]
@@ -200,7 +200,7 @@ class Projection:
             position = position + 1 if cover < 0 else table.next_one(cover, position + 1)
             at: Index = self.occurrences[self.starts[self.root] + position]
             at += self.rows[at]
-            while self.rows[at] >= lowest:
+            while self.rows[at] >= lowest:  # a row is sorted and holds the root, so this stops there at the latest
                 tally: Long = max(self.outside_tallies[self.rows[at]], base) + 1
                 self.outside_tallies[self.rows[at]] = tally
                 best = max(best, tally)

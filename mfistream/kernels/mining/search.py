@@ -530,7 +530,7 @@ class Search:
         if history < 0:
             return 0
         twins = self.list_twins(path, size) if len(self.twins) else 0
-        target = self.sink.admit(history, size + twins, optional)
+        target = self.sink.start_record(history, size + twins, optional)
         self.table.work += size + 4 * twins
         lanes = declare(Int[16])
         at: Index = 0

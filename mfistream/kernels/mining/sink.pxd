@@ -13,7 +13,7 @@ cdef class Sink:
     cdef readonly double itemsets
     cdef bint loose
 
-    cdef Py_ssize_t admit(self, Py_ssize_t count, Py_ssize_t size, Py_ssize_t optional) except -2 nogil
+    cdef Py_ssize_t start_record(self, Py_ssize_t count, Py_ssize_t size, Py_ssize_t optional) except -2 nogil
     cdef double subsets(self, Py_ssize_t required, Py_ssize_t optional) noexcept nogil
     cdef int tally(self, Py_ssize_t count, double itemsets) except -1 nogil
     cdef void raise_floor(self, Py_ssize_t count, double itemsets) noexcept nogil

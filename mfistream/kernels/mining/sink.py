@@ -56,8 +56,8 @@ class Sink:
             self.pages.append((memoryview(self.page)[self.handed : self.used], self.loose))
         self.handed, self.loose = self.used, False
 
-    def admit(self, count: Index, size: Index, optional: Index) -> Index:
-        """Start a record and return where its members go, or -1 if the family holds nothing wanted."""
+    def start_record(self, count: Index, size: Index, optional: Index) -> Index:
+        """Return where its members go, or -1 if the family holds nothing wanted."""
         if size < self.min_size or size - optional > self.max_size:
             return -1
         fits: bint = size - optional >= self.min_size and size <= self.max_size and optional <= MOST_OPTIONAL

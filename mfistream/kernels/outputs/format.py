@@ -28,8 +28,11 @@ CONVICTION = declare(cython.const[Index], 5)
 
 
 class Layout(NamedTuple):
-    """What follows a row's opening. `measures` holds the text before each of count, support, confidence,
-    lift, leverage, conviction and p, as far as they are shown; an empty one leaves its measure out."""
+    """What follows a row's opening. The `separator` of items is one byte.
+
+    `measures` holds the text before each of the columns' measures, and an empty one leaves its measure out. For
+    packed rows those are the first so many of count, support, confidence, lift, leverage, conviction and p.
+    """
 
     separator: bytes
     measures: tuple[bytes, ...]
@@ -156,7 +159,7 @@ def spelled_rows(items: Pieces, records: Int[::1], starts: Int[::1]) -> Pieces |
             for place in range(record + 2, record + 2 + records[record + 1]):
                 size += items.length(records[place] >> 1)
             record += 2 + records[record + 1]
-    if size > 16 * len(records) + CHUNK_BYTES:
+    if size > 16 * len(records) + CHUNK_BYTES:  # the text may take four times the memory of the records
         return None
     text: Byte[::1] = zeros("B", size + LANES)
     ends: Int[::1] = zeros("i", len(starts) + 1)
@@ -275,7 +278,7 @@ class Formatter:
         return at
 
     def write_tail(self, count: Long, sides: Long, at: Index) -> Index:
-        """`sides` holds a rule's other two counts, as 32 bits each."""
+        """`sides` holds a rule's other two counts, as 32 bits each. The primes only scatter them over the slots."""
         slot: Index = (count + (sides >> 32) * 157 + (sides & 0x7FFFFFFF) * 1013) & (TAILS - 1)
         if self.tail_counts[slot] != ~count or self.tail_sides[slot] != sides:
             self.remember_tail(slot, count, sides)

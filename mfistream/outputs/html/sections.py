@@ -57,6 +57,7 @@ class Summary:
     def note(self, reports: Sequence[AnyReport]) -> None:
         last, section = reports[-1], self._section
         if last.withheld:
+            section["key"] = last.key or {}
             section["remark"] = f"Report {last.number} was withheld: {last.withheld}."
         elif last.columns.is_signed:
             self._note_changes(reports)

@@ -173,6 +173,8 @@ class Opening:
     def _is_header(self, cells: Row) -> bool:
         if self._named:
             return set(map(plain, self._named)) <= set(map(plain, cells))
+        if self._first_row and len(self._titles) < sniffing.MOST_NOTES and sniffing.is_a_note(cells):
+            return False
         if len(filled(cells)) > 1 or sniffing.is_heading(cells):
             return True
         return not (self._settings.is_table or sniffing.is_title(cells))

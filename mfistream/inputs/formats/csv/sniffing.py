@@ -9,6 +9,8 @@ from mfistream.kernels.inputs.blanks import trim
 
 SEPARATORS = "\t;|,"  # on a tie the earlier wins: commas also turn up inside values
 
+MOST_NOTES = 5
+_NOTE_CELLS = 2
 _QUOTED = re.compile(r'(?<![^\t;|, \n])"(?:[^"]|"")*+(?:"|\Z)')
 _NUMBER_OR_DATE = re.compile(NUMBER_OR_DATE)
 _HEADING = re.compile(
@@ -69,6 +71,11 @@ def is_title(row: Row) -> bool:
     return len(filled(row)) == 1 and bool(_TITLE.search(filled(row)[0]))
 
 
+def is_a_note(row: Row) -> bool:
+    """A cell or two in the corner of a wider sheet, as a title or an export's date is."""
+    return len(filled(row)) <= _NOTE_CELLS <= len(row) - 2 and not is_heading(row)
+
+
 def doubt_separator(lines: list[str], separator: str | None) -> str | None:
     bare = _unquoted(lines)
     votes = Counter(map(_commonest_separator, bare))
@@ -90,7 +97,7 @@ def doubt_header(rows: list[Row]) -> str | None:
         return "numbers its columns"
     if any(cell in later for cell in first):
         return None
-    if is_title(first) or (len(filled(first)) == 1 and is_heading(rest[0])):
+    if is_title(first) or (len(filled(first)) == 1 and is_heading(rest[0])) or _has_notes_above_a_header(rows):
         return "looks like a title"
     same_pattern = {re.sub(r"\d+", "", cell) for cell in later} >= {re.sub(r"\d+", "", cell) for cell in filled(first)}
     if is_heading(first) and not same_pattern:
@@ -101,6 +108,11 @@ def doubt_header(rows: list[Row]) -> str | None:
     familiar = sum(any(later[cell] > 1 for cell in row) for row in rest)
     stands_out = len(rest) >= 8 and all(first) and familiar >= 0.8 * len(rest) and not same_pattern
     return "looks like a header" if has_numbers or stands_out else None
+
+
+def _has_notes_above_a_header(rows: list[Row]) -> bool:
+    notes = next((place for place, row in enumerate(rows) if len(filled(row)) > _NOTE_CELLS), 0)
+    return 0 < notes <= MOST_NOTES and doubt_header(rows[notes:]) is not None
 
 
 def is_data(first: Row, rows: list[Row]) -> bool:
