@@ -18,10 +18,12 @@ from scripts.incidents import Fault, f1, known_incidents, requests
 
 _WHEN = ["--when", "status>=500"]
 _VALUES = {"region": "eu-west", "version": "2.4.1"}
-# pysubgroup needs an older NumPy than the other peers, so it has an environment of its own.
+# pysubgroup asks for a NumPy that this Python has no build of, so it is installed apart, and uses the current one.
 _PEER = Path("build/pysubgroup")
 _SUBGROUPS = """
-import sys, time, pandas, pysubgroup as ps
+import sys, time, pandas
+sys.path.append(sys.argv[3])
+import pysubgroup as ps
 frame = pandas.read_json(sys.argv[1], lines=True, dtype=False)
 failed = frame.pop("status") >= 500
 # On text or categories it takes many minutes, so it gets integers.
@@ -71,11 +73,11 @@ def _loaded(path: Path) -> float:
 
 
 def _subgroups(path: Path, algorithm: str) -> tuple[float, list[str]]:
-    if not (_PEER / "bin" / "python").exists():
-        subprocess.run([sys.executable, "-m", "venv", _PEER], check=True)
-        subprocess.run([_PEER / "bin" / "pip", "install", "--quiet", "pysubgroup"], check=True)
+    if not _PEER.exists():
+        packages = ["--no-deps", "--only-binary", ":all:", "pysubgroup", "statsmodels", "patsy", "formulaic"]
+        subprocess.run([sys.executable, "-m", "pip", "install", "--quiet", "--target", _PEER, *packages], check=True)
     seconds, *items = subprocess.check_output(
-        [_PEER / "bin" / "python", "-c", _SUBGROUPS, path, algorithm], text=True
+        [sys.executable, "-c", _SUBGROUPS, path, algorithm, _PEER], text=True
     ).split()
     return float(seconds), items
 

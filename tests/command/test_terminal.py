@@ -139,7 +139,9 @@ def test_help_version_and_completion():
 def test_a_piped_run_imports_nothing_heavy():
     imported = run("mine --top 1", PAPER, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr
     assert "mfistream.engine.run" in imported
-    assert not re.search(r"\| +(rich|numpy|pandas|msgspec|csv|bitarray)$", imported, re.MULTILINE)
+    assert not re.search(
+        r"\| +(rich|numpy|pandas|msgspec|csv|bitarray|mfistream.inputs.shaping.times)$", imported, re.MULTILINE
+    )
 
 
 @pytest.mark.parametrize("options", ["--when ok=false", "--when ok=false --against previous", "--against previous"])

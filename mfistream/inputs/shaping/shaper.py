@@ -1,5 +1,7 @@
 """Records in, batches out. One shaper serves all of a run's inputs, so what it learns in one holds for the next."""
 
+from __future__ import annotations  # or making `ShaperState` would import all that it names
+
 import time
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
