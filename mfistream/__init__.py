@@ -23,7 +23,7 @@ lazy from mfistream.windows.adaptive import AdaptiveWindow
 lazy from mfistream.windows.time import TimeWindow
 lazy from mfistream.windows.transaction import TransactionWindow
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "AdaptiveWindow",
     "ExplainQuery",
