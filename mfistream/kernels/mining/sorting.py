@@ -64,7 +64,7 @@ class RecordSorter:
     waiting: Index
 
     def __init__(self, pages: list[memoryview], records: Index, trailing: Index, labels: Index) -> None:
-        self.trailing, self.optional = trailing, not trailing
+        self.trailing, self.optional = trailing, 0 if trailing else 1
         values: Index = sum(map(len, pages))
         self.families, self.cursors = zeros("i", values), zeros("i", records + records // 2 + LANES)
         self.next_members, self.next_cursors = zeros("i", len(self.cursors)), zeros("i", len(self.cursors))
