@@ -424,3 +424,12 @@ def test_any_notes_above_a_header_are_never_counted(name):
     assert "columns  Invoice, Date, Store, Product, Quantity" in run(f"peek {name}").stdout
     for options in (f"{GROUPED} --top 3", "--columns * --top 3"):
         assert mined(f"{name} {options}") == mined(f"{ROOT}/data/sales.csv {options}")
+
+
+@pytest.mark.parametrize("options", ["", "--by Store", "--where Quantity>0 --time-column Date --window 3d --every 2d"])
+@pytest.mark.parametrize("name", ["totalled.csv", "totalled.xlsx"])
+def test_a_row_of_totals_is_passed_over(name, options):
+    Path("totalled.csv").write_text((ROOT / "data" / "sales.csv").read_text() + ",TOTAL,,,912\n")
+    save_sheets({"Sales": list(csv.reader(Path("totalled.csv").read_text().splitlines()))}, "totalled.xlsx")
+    words = f"{GROUPED} --top 3 {options}"
+    assert mined(f"{name} {words}") == mined(f"{ROOT}/data/sales.csv {words}")

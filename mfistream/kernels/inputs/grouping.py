@@ -1,6 +1,6 @@
 """One row for each item: what is done for every run of rows that share an id."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from cython import Py_ssize_t as Index, bint
@@ -109,7 +109,11 @@ class Grouper:
             name: str = cell if self.keys is not None else trim(cell)
             if name != self.open_id:
                 if not name or (name[0] == "\0" and not name.strip("\0")):
-                    raise InputError("its id is empty")
+                    # A JSON object that lacks both may have them under other names, so only a table's row is spared.
+                    if type(record) is not list or not _are_all_blank(items_of(record)):
+                        raise InputError("its id is empty")
+                    record = next(records, NO_MORE)  # a row of totals, say
+                    continue
                 self.begin(name, None if moment_of is None else moment_of(record), line)
             self.file_has_ended = False
             extend(items_of(record))
@@ -157,3 +161,7 @@ class Grouper:
                 self.keys.ids.append(self.keys[key_in(name)])
         if is_kept:
             self.collector.close()
+
+
+def _are_all_blank(items: Iterable[Any]) -> bool:
+    return not [item for item in items if type(item) is not str or trim(item)]
