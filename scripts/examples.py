@@ -5,14 +5,13 @@ after it; one whose first line is a comment with a file's name is saved under th
 """
 
 import os
-import pty
 import re
 import shutil
-import subprocess
 import sys
 import tempfile
-from contextlib import suppress
 from pathlib import Path
+
+from scripts.terminal import on_terminal
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
@@ -52,18 +51,10 @@ def _rerun(block: re.Match[str], folder: str) -> str:
 
 def _printed(command: list[str], folder: str) -> str:
     """All that shows on the terminal. A status other than 0 is shown too, so it cannot change unnoticed."""
-    screen, terminal = pty.openpty()
-    environment = os.environ | _TERMINAL | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
-    streams = {"stdin": subprocess.DEVNULL, "stdout": terminal, "stderr": terminal}
-    with subprocess.Popen(command, cwd=folder, env=environment, **streams) as process:
-        os.close(terminal)
-        shown = b""
-        with suppress(OSError):  # which is how Linux says that the other end has closed
-            while chunk := os.read(screen, 1 << 16):
-                shown += chunk
-    os.close(screen)
-    lines = [line.rstrip() for line in shown.decode().rstrip().splitlines()]
-    lines += [f"[exit status {process.returncode}]"] * bool(process.returncode)
+    path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
+    shown, status = on_terminal(command, _TERMINAL | {"PATH": path}, folder)
+    lines = [line.rstrip() for line in shown.rstrip().splitlines()]
+    lines += [f"[exit status {status}]"] * bool(status)
     return "".join(f"{line}\n" for line in lines)
 
 

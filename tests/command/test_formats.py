@@ -156,7 +156,7 @@ def save_sheets(sheets, path="sales.xlsx"):
         f"{GROUPED} --support 10% --time-column Date --window 3d --every 1d",
         f"{GROUPED} --support 20% --window 50 --every 25 --where Product~b*",
         "--columns Product,Quantity --top 9",
-        "--id-column 1 --item-column 4 --by Store --top 2",
+        "--id-column 1 --item-column 4 --by Quantity --top 2",
     ],
 )
 @pytest.mark.parametrize("name", ["sales.parquet", "sales.xlsx", "sales.zip"])
